@@ -1,0 +1,1 @@
+//! What the programs share. This library is private to the package.
