@@ -1,2 +1,72 @@
-//! xtask
-fn main() {}
+//! Checks, benchmarks and demos of this workspace, run as `cargo xtask TASK`.
+
+mod bench;
+mod ci;
+mod clients;
+mod demo;
+mod home;
+mod macos;
+mod process;
+mod workspace;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::workspace::{Build, Workspace};
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  ci                every check that a change must pass
+  clients [FILTER]  our programs through the real agent CLIs, against a scripted model
+  bench [FILTER]    a release build beside its peers
+  macos             type-check the workspace for macOS
+  demo              a short zzz run with a scripted agent
+
+FILTER keeps the cases or benchmarks whose name contains it.";
+
+/// How a check that did not fail ended.
+enum Outcome {
+    Passed,
+    /// It could not run, for this reason.
+    Skipped(String),
+}
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    dispatch(&args).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(args: &[&str]) -> Result<ExitCode> {
+    let filter = args.get(1).copied().unwrap_or_default();
+    match args {
+        ["ci"] => ci::run(&Workspace::load()?)?,
+        ["clients"] | ["clients", _] => {
+            clients::run(&Workspace::load()?.build(Build::Debug)?, filter)?;
+        }
+        ["bench"] | ["bench", _] => bench::run(&Workspace::load()?, filter)?,
+        ["macos"] => {
+            if let Outcome::Skipped(why) = macos::check(&Workspace::load()?)? {
+                anyhow::bail!(why);
+            }
+        }
+        ["demo"] => {
+            let workspace = Workspace::load()?;
+            demo::run(&workspace, &workspace.build(Build::Debug)?)?;
+        }
+        [demo::AGENT_TASK] => demo::agent()?,
+        [clients::CASE_TASK, name, dir] => clients::run_inside(name, Path::new(dir))?,
+        ["help" | "-h" | "--help"] => println!("{USAGE}"),
+        _ => {
+            eprintln!("{USAGE}");
+            return Ok(ExitCode::from(2));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

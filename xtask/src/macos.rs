@@ -1,0 +1,76 @@
+//! Type-checks the workspace for macOS on any machine, by checking the standard library from source.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::Outcome;
+use crate::process::{Checked, command, find};
+use crate::workspace::{Workspace, cache};
+
+const SOURCES: &str = "lib/rustlib/src/rust/library/Cargo.toml";
+
+pub fn check(workspace: &Workspace) -> Result<Outcome> {
+    let mut check = workspace.cargo(
+        "check --locked --workspace -Zbuild-std=std,panic_abort --target aarch64-apple-darwin",
+    );
+    // Build scripts notice RUSTC_BOOTSTRAP: in the main folder it would make everything build again.
+    check
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_TARGET_DIR", workspace.target.join("macos"));
+    // Nothing is linked, so C code need not compile.
+    check
+        .env("CC_aarch64_apple_darwin", "true")
+        .env("AR_aarch64_apple_darwin", "true");
+
+    let sysroot = PathBuf::from(rustc("--print=sysroot")?);
+    if !sysroot.join(SOURCES).exists() {
+        if find("micromamba").is_err() {
+            let why = "needs `rustup component add rust-src`, or micromamba on PATH";
+            return Ok(Outcome::Skipped(why.to_owned()));
+        }
+        check.env("RUSTC", rustc_with_sources(&sysroot)?);
+    }
+    check.run()?;
+    Ok(Outcome::Passed)
+}
+
+/// Links the toolchain into conda-forge's rust-src. A rustc started through a link takes the
+/// link's surroundings for its sysroot, so the installed toolchain stays as it is.
+fn rustc_with_sources(sysroot: &Path) -> Result<PathBuf> {
+    let version = rustc("--version")?;
+    let version = version.split(' ').nth(1).unwrap_or_default();
+    let private = cache("bee-tools")?.join(format!("rust-src-{version}"));
+    if !private.join(SOURCES).exists() {
+        command("micromamba")
+            .args([
+                "create",
+                "--quiet",
+                "--yes",
+                "--no-deps",
+                "--channel=conda-forge",
+                "--prefix",
+            ])
+            .arg(&private)
+            .arg(format!("rust-src={version}"))
+            .run()?;
+    }
+    fs::create_dir_all(private.join("bin"))?;
+    for part in [
+        "bin/rustc".to_owned(),
+        format!("lib/rustlib/{}", rustc("--print=host-tuple")?),
+    ] {
+        let link = private.join(&part);
+        if link.is_symlink() {
+            fs::remove_file(&link)?;
+        }
+        symlink(sysroot.join(&part), link)?;
+    }
+    Ok(private.join("bin/rustc"))
+}
+
+fn rustc(question: &str) -> Result<String> {
+    command("rustc").arg(question).read()
+}
