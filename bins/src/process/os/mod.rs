@@ -1,0 +1,40 @@
+//! What differs between Linux and macOS.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod native;
+
+pub(super) use native::{
+    ADOPTS_ORPHANS, INHIBITOR, become_keeper, executable, process, processes, variable,
+};
+
+/// Names one process for good: a pid alone may be given to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    pub pid: i32,
+    pub started: u64,
+}
+
+/// A row of the process table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Process {
+    pub id: Identity,
+    pub parent: i32,
+    pub group: i32,
+    pub session: i32,
+    /// It has exited and waits to be reaped.
+    pub dead: bool,
+}
+
+impl Identity {
+    pub fn is_running(self) -> bool {
+        process(self.pid).is_some_and(|now| now.id == self && !now.dead)
+    }
+}
+
+/// A program that keeps the machine awake.
+pub(super) struct Inhibitor {
+    pub program: &'static str,
+    /// Holds it until stdin closes. `$0` is the program and `$1` the reason.
+    pub script: &'static str,
+}
