@@ -1,0 +1,134 @@
+//! Moving branches: to a remote, onto a base, and in and out of worktrees.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Repository, attempts_prefix, branch_ref};
+use crate::error::{RefusalKind, Result};
+use crate::exec::Limits;
+
+/// The limit of the public operations, which reach the network or run hooks.
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+const LIMITS: Limits<'static> = Limits { timeout: Some(TIMEOUT), control: None };
+
+impl Repository {
+    /// The branch that is checked out, or `None` if HEAD is detached.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        Ok(self.head()?.branch)
+    }
+
+    /// Whether a local branch exists.
+    pub fn has_branch(&self, branch: &str) -> Result<bool> {
+        Ok(self.branch_tip(branch)?.is_some())
+    }
+
+    /// Updates the remote-tracking branches of `remote`. Returns `false` if there is no such
+    /// remote, which is no fault in a local repository.
+    pub fn fetch(&self, remote: &str) -> Result<bool> {
+        if !self.remotes().any(|known| known == remote) {
+            return Ok(false);
+        }
+        self.git.with_hooks("fetch --quiet --", LIMITS).arg(remote).logged().run()?;
+        Ok(true)
+    }
+
+    /// Replays the current branch, and no other, onto `onto`. A conflict is an error that
+    /// leaves the rebase in progress: see [`abort_rebase`](Self::abort_rebase).
+    pub fn rebase(&self, onto: &str) -> Result<()> {
+        let call = self.git.with_hooks("rebase --no-autostash --no-gpg-sign --", LIMITS);
+        call.config("rebase.updateRefs=false").arg(onto).logged().run().map(drop)
+    }
+
+    /// Whether a rebase is in progress.
+    pub fn is_rebasing(&self) -> Result<bool> {
+        Ok(self.head()?.operations.first().is_some_and(|operation| operation.name == "rebase"))
+    }
+
+    /// Returns to where the rebase in progress began. Does nothing if there is none.
+    pub fn abort_rebase(&self) -> Result<()> {
+        if self.is_rebasing()? {
+            self.git.call("rebase --abort").run()?;
+        }
+        Ok(())
+    }
+
+    /// Moves the branch `base` forward to `branch`, with its files if it is checked out here.
+    /// Fails, changing nothing, if that is not a fast-forward or would overwrite a file.
+    pub fn fast_forward(&self, base: &str, branch: &str) -> Result<()> {
+        let call = if self.current_branch()?.as_deref() == Some(base) {
+            let merge = "merge --quiet --ff-only --no-autostash --no-overwrite-ignore";
+            self.git.with_hooks(merge, LIMITS).arg(branch_ref(branch))
+        } else {
+            let refspec = format!("{}:{}", branch_ref(branch), branch_ref(base));
+            self.git.with_hooks("fetch --no-tags --no-write-fetch-head .", LIMITS).arg(refspec)
+        };
+        call.logged().run().map(drop)
+    }
+
+    fn remotes(&self) -> impl Iterator<Item = &str> {
+        self.config.keys().filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url"))
+    }
+
+    /// The remote that git itself would push this branch to.
+    pub(crate) fn push_remote(&self, branch: &str) -> Result<String> {
+        let keys = [
+            format!("branch.{branch}.pushremote"),
+            "remote.pushdefault".to_owned(),
+            format!("branch.{branch}.remote"),
+        ];
+        let remotes: Vec<_> = self.remotes().collect();
+        let chosen = keys.iter().filter_map(|key| self.setting(key)).find(|name| *name != ".");
+        let usual = || remotes.iter().copied().find(|name| *name == "origin" || remotes.len() == 1);
+        chosen.or_else(usual).map(str::to_owned).ok_or_else(|| {
+            RefusalKind::NoRemote.error(
+                "there is no remote to push to",
+                "add one with `git remote add origin URL`, set remote.pushDefault, or leave out --push",
+            )
+        })
+    }
+
+    /// Pushes one branch to its own name, without force, whatever the configuration adds.
+    pub(crate) fn push(&self, remote: &str, branch: &str, limits: Limits<'_>) -> Result<()> {
+        let name = branch_ref(branch);
+        let tracked = self.setting(&format!("branch.{branch}.merge")).is_some();
+        let timeout = Some(limits.timeout.map_or(TIMEOUT, |limit| limit.min(TIMEOUT)));
+        let push = "push --quiet --no-follow-tags --recurse-submodules=no";
+        let call = self.git.with_hooks(push, Limits { timeout, ..limits });
+        call.config(format!("remote.{remote}.mirror=false"))
+            .args((!tracked).then_some("--set-upstream"))
+            .args(["--", remote, &format!("{name}:{name}")])
+            .logged()
+            .run()
+            .map(drop)
+    }
+
+    /// Checks out `branch` in a new worktree, making it at HEAD if it does not exist.
+    pub(crate) fn add_worktree(&self, path: &Path, branch: &str) -> Result<Self> {
+        let add = self.git.with_hooks("worktree add --quiet", LIMITS).logged();
+        if self.has_branch(branch)? {
+            // Clears git's record of a worktree whose folder was deleted.
+            self.git.call("worktree remove").arg(path).output()?;
+            add.arg(path).arg(branch).run()?;
+        } else {
+            add.args(["--no-track", "-b", branch]).arg(path).arg("HEAD").run()?;
+        }
+        Ok(Self::open(path)?.with_launcher(self.git.launcher.clone()))
+    }
+
+    /// The caller has seen that it is clean; the force is for its submodules.
+    pub(crate) fn remove_this_worktree(&self) -> Result<()> {
+        self.git.call("worktree remove --force").arg(self.root()).run().map(drop)
+    }
+
+    /// The names under `refs/zzz/<run>/`.
+    pub(crate) fn attempt_refs(&self, run: &str) -> Result<Vec<String>> {
+        let list = self.git.call("for-each-ref --format=%(refname:lstrip=3)");
+        Ok(list.arg(attempts_prefix(run)).text()?.lines().map(str::to_owned).collect())
+    }
+
+    pub(crate) fn delete_attempts(&self, run: &str) -> Result<()> {
+        let delete = |name: &String| format!("delete {}{name}\n", attempts_prefix(run));
+        let script: String = self.attempt_refs(run)?.iter().map(delete).collect();
+        self.git.call("update-ref --no-deref --stdin").input(script).run().map(drop)
+    }
+}

@@ -1,0 +1,67 @@
+//! Reading objects by id, which works with every ref format.
+
+use std::path::PathBuf;
+
+use gix::ObjectId;
+use gix::objs::{FindExt, FindHeader};
+
+use super::Repository;
+use crate::error::{Error, IoContext, Result};
+
+pub(crate) struct Objects {
+    dir: PathBuf,
+    handle: gix::odb::Handle,
+}
+
+impl Objects {
+    pub fn open(repo: &Repository) -> Result<Self> {
+        let dir = repo.common_dir.join("objects");
+        // The default leaves room for few new packs, and an agent may add any number in a night.
+        let options = gix::odb::store::init::Options {
+            slots: gix::odb::store::init::Slots::AsNeededByDiskState {
+                multiplier: 2.0,
+                minimum: 1024,
+            },
+            ..Default::default()
+        };
+        let handle = gix::odb::at_opts(&dir, repo.hash, None, options).at("open", &dir)?;
+        Ok(Self { dir, handle })
+    }
+
+    pub fn commit(&self, id: ObjectId) -> Result<gix::objs::Commit> {
+        let mut buffer = Vec::new();
+        let commit = self.handle.find_commit(&id, &mut buffer).map_err(|e| self.damaged(e))?;
+        commit.into_owned().map_err(|e| self.damaged(e))
+    }
+
+    /// The id of what a tree holds at a path.
+    pub fn entry(&self, tree: ObjectId, path: &[u8]) -> Result<Option<ObjectId>> {
+        let (mut root, mut buffer) = (Vec::new(), Vec::new());
+        let tree = self.handle.find_tree_iter(&tree, &mut root).map_err(|e| self.damaged(e))?;
+        let entry = tree.lookup_entry(&self.handle, &mut buffer, path.split(|&byte| byte == b'/'));
+        Ok(entry.map_err(|e| self.damaged(e))?.map(|entry| entry.oid))
+    }
+
+    /// A blob's bytes, unless it is no blob, larger than `limit` or, in a partial clone, absent.
+    pub fn small_blob(&self, id: ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
+        let header = self.handle.try_header(&id).map_err(|e| self.damaged(e))?;
+        if header.is_none_or(|header| header.kind != gix::objs::Kind::Blob || header.size > limit) {
+            return Ok(None);
+        }
+        let mut buffer = Vec::new();
+        let blob = self.handle.find_blob(&id, &mut buffer).map_err(|e| self.damaged(e))?;
+        Ok(Some(blob.data.to_vec()))
+    }
+
+    /// Makes an object survive a power cut. git does that for packs, but not for loose objects.
+    pub fn sync(&self, hex: &str) -> Result<()> {
+        let Some((fan, rest)) = hex.split_at_checked(2) else { return Ok(()) };
+        let path = self.dir.join(fan).join(rest);
+        let synced = std::fs::File::open(&path).and_then(|file| file.sync_data());
+        crate::files::unless_missing(synced).at("flush", &path)
+    }
+
+    fn damaged(&self, error: impl std::fmt::Display) -> Error {
+        Error::damaged(&self.dir, error)
+    }
+}

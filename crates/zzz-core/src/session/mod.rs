@@ -1,0 +1,78 @@
+//! A run from its start or resume to its end.
+
+mod drive;
+mod iteration;
+mod resume;
+mod start;
+mod turn;
+
+use crate::error::{IoContext, Result};
+use crate::exec::Limits;
+use crate::git::Repository;
+use crate::store::{Heartbeat, Journal, Lock};
+use crate::tree::{Protection, WorkTree};
+use crate::{Config, Control, Host, Run};
+
+pub use start::Plan;
+
+/// A run that has passed its preconditions and holds its work tree.
+///
+/// Make one with [`start`](Self::start) or [`resume`](Self::resume), then [`drive`](Self::drive)
+/// it. Dropped before that, it is like a run that was killed.
+pub struct Session {
+    host: Host,
+    run: Run,
+    tree: WorkTree,
+    journal: Journal,
+    protection: Protection,
+    remote: Option<String>,
+    control: Control,
+    /// What happened before there was a [`Ui`](crate::Ui) to tell.
+    notices: Vec<String>,
+    /// Set when the tree may hold a half-done iteration: when the run was last known to be alive.
+    killed_at: Option<std::time::SystemTime>,
+    _held: (Heartbeat, [Lock; 2]),
+}
+
+impl Session {
+    /// The run as it stands.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// The handle that steers this run.
+    pub fn control(&self) -> Control {
+        self.control.clone()
+    }
+}
+
+fn limits<'a>(config: &Config, control: &'a Control) -> Limits<'a> {
+    Limits { timeout: config.timeout, control: Some(control) }
+}
+
+/// Checks that commits can be made and sent as configured. Returns the remote, if pushing.
+fn ensure_can_commit(
+    repo: &Repository,
+    config: &Config,
+    branch: &str,
+    at: gix::ObjectId,
+) -> Result<Option<String>> {
+    const SIGNING_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
+    repo.ensure_identity()?;
+    if config.sign {
+        let timeout = config.timeout.map_or(SIGNING_TIMEOUT, |limit| limit.min(SIGNING_TIMEOUT));
+        repo.ensure_can_sign(at, Limits { timeout: Some(timeout), control: None })?;
+    }
+    config.push.then(|| repo.push_remote(branch)).transpose()
+}
+
+impl Host {
+    fn supervise(&self, repo: Repository, run: &str) -> Result<Repository> {
+        let launcher = self.supervisor.launcher(run).at("supervise commands in", repo.root())?;
+        Ok(repo.with_launcher(launcher))
+    }
+
+    fn tree_dir(&self, run: &str) -> std::path::PathBuf {
+        self.store.run_dir(run).join("tree")
+    }
+}

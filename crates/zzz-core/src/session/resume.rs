@@ -1,0 +1,164 @@
+//! Taking up a run again, after a clean end or a kill.
+
+use std::time::SystemTime;
+
+use gix::ObjectId;
+
+use super::{Session, ensure_can_commit};
+use crate::error::{Error, IoContext, RefusalKind, Result};
+use crate::git::Repository;
+use crate::store::{FORMAT_VERSION, Heartbeat, Journal};
+use crate::tree::{Protection, WorkTree};
+use crate::{Config, Control, Host, Outcome, Run, Status, Ui, rules};
+
+impl Session {
+    /// Takes up a stored run with `config`, which is usually [`Run::config`], perhaps with
+    /// higher limits. Totals carry on.
+    ///
+    /// If the run [is unsettled](Run::is_unsettled), [`drive`](Self::drive) first saves and
+    /// undoes what it left half done. Otherwise the work tree must be clean.
+    pub fn resume(host: Host, id: &str, config: Config) -> Result<Self> {
+        let id = host.store.load(id)?.id;
+        let run_lock = host.store.lock(&id)?;
+        let mut run = Run { config, version: FORMAT_VERSION, ..host.store.load(&id)? };
+        let killed_at = run.is_unsettled().then(|| run_lock.last_alive()).transpose()?;
+        if let Some(limit) = rules::limit(&run, (host.clock)()).filter(|_| killed_at.is_none()) {
+            let remedy = format!("to go on, raise it: `zzz resume {id}` with {}", limit.flag);
+            return Err(
+                RefusalKind::LimitReached.error(format!("run {id} has {}", limit.cause), remedy)
+            );
+        }
+        let mut notices = Vec::new();
+        if killed_at.is_some() {
+            match host
+                .supervisor
+                .end_orphans(&id)
+                .at("end the processes left in", &run.repo_root)?
+            {
+                0 => {}
+                count => notices.push(format!("ended {count} orphaned processes of this run")),
+            }
+        }
+        let repo = host.supervise(open_work_tree(&run)?, &id)?;
+        let tree_lock = repo.lock()?;
+        // After another run has used the tree, what is in it is no longer this run's to undo.
+        let killed_at =
+            killed_at.filter(|_| repo.last_run().is_none_or(|last| last.is_empty() || last == id));
+        let good = last_good(&run, &repo, killed_at.is_some())?;
+        let protection =
+            Protection::new(&run.config.protect, repo.root(), run.started_in.as_deref())?;
+        let remote = ensure_can_commit(&repo, &run.config, &run.branch, good)?;
+
+        let open = |good| WorkTree::open(repo.clone(), host.tree_dir(&id), &run.branch, good);
+        let mut tree;
+        if killed_at.is_some() {
+            tree = open(good)?;
+        } else {
+            let head = repo.head()?;
+            head.ensure_idle()?;
+            tree = open(head.ensure_commit()?)?;
+            repo.ensure_none_of(&tree.uncommitted()?, "commit or stash them, then resume again")?;
+            if head.branch.as_ref() != Some(&run.branch) {
+                repo.git.call("switch --quiet --no-overwrite-ignore").arg(&run.branch).run()?;
+                tree = open(good)?;
+            }
+            tree.learn_ignored()?;
+            run.progress.committing = None;
+        }
+        if run.status != Status::Running {
+            (run.progress.fails, run.progress.noops, run.progress.claim) = (0, 0, None);
+        }
+        (run.status, run.ended_at, run.stop_cause) = (Status::Running, None, None);
+        (run.progress.good, run.progress.unsettled) = (Some(good.to_string()), false);
+        tree_lock.sign(&id)?;
+        host.store.save(&run)?;
+        Ok(Self {
+            journal: Journal::open(&host.store, &run)?,
+            _held: (run_lock.heartbeat()?, [tree_lock, run_lock]),
+            control: Control::default(),
+            host,
+            run,
+            tree,
+            protection,
+            remote,
+            notices,
+            killed_at,
+        })
+    }
+
+    /// Brings the branch, the tree and the records back into agreement after a kill.
+    pub(super) fn recover(&mut self, killed_at: SystemTime, ui: &mut dyn Ui) -> Result<()> {
+        if let Some(record) = self.run.progress.committing.clone()
+            && let Some(landed) = self.tree.landed_unrecorded(record.iteration.iter)?
+        {
+            self.tree.measure_from(landed.commit)?;
+            self.record_commit(record, &landed, ui)?;
+        }
+        self.run.progress.committing = None;
+        self.keep_later_commits(killed_at, ui)?;
+
+        const WHY: &str = "the run was killed or cut off during this iteration";
+        let mut step = self.next_step();
+        self.tree.roll_back(WHY, &mut step.attempts)?;
+        // The refs also count what an earlier, killed recovery saved.
+        let refs = self.tree.repo.attempt_refs(&self.run.id)?.into_iter();
+        let iter = step.attempts.iter;
+        step.attempts
+            .saved
+            .extend(refs.filter(|name| crate::tree::attempt_number(name, iter).is_some()));
+        if step.attempts.saved.is_empty() {
+            super::drive::tell(ui, "the run was interrupted, and left nothing half done");
+            return self.host.store.save(&self.run);
+        }
+        super::drive::tell(
+            ui,
+            "the run was interrupted; its half-done work is saved as an attempt",
+        );
+        // Being killed is no fault of the agent's, so the streaks stay as they were.
+        let record = self.make_record(&mut step, Outcome::Failed, WHY, "", ui);
+        self.record(record, ui)
+    }
+
+    /// Commits made on the branch well after the kill are the user's, not the agent's.
+    fn keep_later_commits(&mut self, killed_at: SystemTime, ui: &mut dyn Ui) -> Result<()> {
+        let (repo, good) = (&self.tree.repo, self.tree.good());
+        let Some(tip) = repo.branch_tip(&self.run.branch)?.filter(|&tip| tip != good) else {
+            return Ok(());
+        };
+        let latest = (killed_at + 3 * Heartbeat::PERIOD).duration_since(SystemTime::UNIX_EPOCH);
+        if u64::try_from(self.tree.committed_at(tip)?)
+            .is_ok_and(|at| at > latest.unwrap_or_default().as_secs())
+        {
+            super::drive::tell(
+                ui,
+                &format!("kept the commits made on {} since the run went down", self.run.branch),
+            );
+            self.tree.measure_from(tip)?;
+            self.run.progress.good = Some(tip.to_string());
+        }
+        Ok(())
+    }
+}
+
+/// A worktree that was removed is made again from the run's branch.
+fn open_work_tree(run: &Run) -> Result<Repository> {
+    if let Some(main_root) = run.main_root.as_ref().filter(|_| !run.repo_root.exists()) {
+        let main = Repository::open(main_root)?;
+        main.branch_tip(&run.branch)?.ok_or_else(|| branch_is_gone(run))?;
+        return main.add_worktree(&run.repo_root, &run.branch);
+    }
+    Repository::open(&run.repo_root)
+}
+
+/// After a clean end the branch is the truth, with whatever the user has added to it.
+fn last_good(run: &Run, repo: &Repository, killed: bool) -> Result<ObjectId> {
+    match run.progress.good.as_ref().and_then(|id| id.parse().ok()).filter(|_| killed) {
+        Some(recorded) => Ok(recorded),
+        None => repo.branch_tip(&run.branch)?.ok_or_else(|| branch_is_gone(run)),
+    }
+}
+
+fn branch_is_gone(run: &Run) -> Error {
+    RefusalKind::NoBranch
+        .error(format!("the run's branch {} is gone", run.branch), "start a new run")
+}

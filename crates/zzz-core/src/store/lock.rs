@@ -1,0 +1,77 @@
+//! Kernel locks, which end with their process however it dies.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use crossbeam_channel::{RecvTimeoutError, Sender};
+
+use crate::error::{IoContext, Result};
+
+/// Long enough to outlast a probe by [`Lock::is_held`], or a killed holder's last moments.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+pub(crate) struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    /// `None` if another process holds it.
+    pub fn acquire(path: &Path) -> Result<Option<Self>> {
+        let file = File::options().create(true).append(true).open(path).at("open", path)?;
+        let started = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Self { file, path: path.to_owned() })),
+                Err(TryLockError::Error(error)) => return Err(error).at("lock", path),
+                Err(TryLockError::WouldBlock) if started.elapsed() > PATIENCE => return Ok(None),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+            }
+        }
+    }
+
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path)
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Names the holder, for whoever is refused.
+    pub fn sign(&self, holder: &str) -> Result<()> {
+        std::fs::write(&self.path, holder).at("write", &self.path)
+    }
+
+    /// The last [`Heartbeat`] of an earlier holder.
+    pub fn last_alive(&self) -> Result<SystemTime> {
+        self.file.metadata().and_then(|meta| meta.modified()).at("inspect", &self.path)
+    }
+
+    pub fn heartbeat(&self) -> Result<Heartbeat> {
+        let file = File::options().append(true).open(&self.path).at("open", &self.path)?;
+        let (alive, dropped) = crossbeam_channel::bounded(0);
+        let beat = move || file.set_modified(SystemTime::now());
+        beat().at("touch", &self.path)?;
+        std::thread::spawn(move || {
+            while dropped.recv_timeout(Heartbeat::PERIOD) == Err(RecvTimeoutError::Timeout) {
+                let _ = beat();
+            }
+        });
+        Ok(Heartbeat { _alive: alive })
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child is between fork and exec.
+        let _ = self.file.unlock();
+    }
+}
+
+/// Touches a lock until dropped, so that a resume can tell when the run died.
+pub(crate) struct Heartbeat {
+    _alive: Sender<()>,
+}
+
+impl Heartbeat {
+    pub const PERIOD: Duration = Duration::from_secs(2);
+}

@@ -1,0 +1,157 @@
+//! Making a snapshot the run's next commit.
+
+use std::os::unix::fs::PermissionsExt;
+
+use gix::ObjectId;
+
+use super::{Attempts, Owner, Protection, Snapshot, WorkTree};
+use crate::Config;
+use crate::error::Result;
+use crate::exec::Limits;
+use crate::git::branch_ref;
+use crate::text::list;
+
+/// The hooks that a commit runs.
+const HOOKS: &[&str] =
+    &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "reference-transaction"];
+
+/// A commit on the run's branch, right after the last good one.
+pub(crate) struct Landed {
+    pub commit: ObjectId,
+    pub diff_stat: String,
+    /// Hooks ran, and may have left files behind.
+    pub hooked: bool,
+}
+
+impl WorkTree {
+    /// Takes the agent's own commits off the branch and keeps its files, so that the iteration
+    /// can become one commit.
+    pub fn fold(&mut self, snapshot: &Snapshot, attempts: &mut Attempts) -> Result<()> {
+        self.clear_stale_locks()?;
+        let mut tips = self.stray_commits(snapshot)?;
+        if !tips.is_empty() {
+            let name = attempts.ref_name(&format!("{}.commits", attempts.iter));
+            tips.extend(self.repo.resolve(&name)?);
+            let kept = self.repo.commit_tree(
+                snapshot.tree,
+                &tips,
+                "zzz: commits made during an iteration",
+            )?;
+            self.repo.set_ref(&name, kept, "zzz: fold")?;
+        }
+        self.reattach(&snapshot.head)?;
+        if snapshot.tree == self.good_tree {
+            self.settle(snapshot, attempts)
+        } else {
+            self.hide_exposed(snapshot, attempts)
+        }
+    }
+
+    /// Commits a [folded](Self::fold) snapshot. The inner error is why a hook or the signing
+    /// refused it; the work is then still in the tree.
+    pub fn commit(
+        &mut self,
+        snapshot: &Snapshot,
+        message: &str,
+        config: &Config,
+        protection: &Protection,
+        limits: Limits<'_>,
+        attempts: &mut Attempts,
+    ) -> Result<Result<Landed, String>> {
+        if config.sign || self.has_hooks()? {
+            return self.commit_with_hooks(snapshot, message, config, protection, limits);
+        }
+        // `git commit` would scan the whole tree again.
+        let commit = self.repo.commit_tree(snapshot.tree, &[self.good], message)?;
+        let why = format!("commit: {}", message.lines().next().unwrap_or_default());
+        let update = self.repo.git.call("update-ref -m").args([why, self.own_ref()]);
+        update.id(commit).id(self.good).run()?;
+        (self.good, self.good_tree) = (commit, snapshot.tree);
+        self.settle(snapshot, attempts)?;
+        Ok(Ok(Landed { commit, diff_stat: snapshot.diff.stat.clone(), hooked: false }))
+    }
+
+    fn commit_with_hooks(
+        &mut self,
+        snapshot: &Snapshot,
+        message: &str,
+        config: &Config,
+        protection: &Protection,
+        limits: Limits<'_>,
+    ) -> Result<Result<Landed, String>> {
+        self.indexes.publish_work(&self.repo)?;
+        let call = self.repo.git.with_hooks("commit --quiet --cleanup=whitespace --file=-", limits);
+        let call = call.arg(if config.sign { "--gpg-sign" } else { "--no-gpg-sign" });
+        let output = call
+            .args(config.no_verify.then_some("--no-verify"))
+            .input(message)
+            .logged()
+            .output()?;
+        // The commit stands even if a hook after it failed or hung.
+        let Some(landed) = self.landed()? else {
+            return Ok(Err(format!(
+                "git commit, or one of its hooks, refused: {}",
+                output.complaint()
+            )));
+        };
+        let by_hooks = self.repo.diff(snapshot.tree, landed.commit)?.changes;
+        let mut forbidden = self.ignored_among(&by_hooks, snapshot)?;
+        forbidden.extend(protection.among(&by_hooks).cloned());
+        let links = by_hooks.iter().filter(|change| change.new.is_some_and(|new| new.is_gitlink()));
+        forbidden.extend(links.map(|change| change.path.clone()));
+        if !forbidden.is_empty() {
+            self.repo.set_ref(&self.own_ref(), self.good, "zzz: a hook staged too much")?;
+            let paths = list(forbidden);
+            return Ok(Err(format!(
+                "a commit hook staged ignored or protected paths, or a repository: {paths}"
+            )));
+        }
+        self.measure_from(landed.commit)?;
+        Ok(Ok(landed))
+    }
+
+    /// The commit of iteration `iter`, if it was made before the run was killed and is fit to keep.
+    pub fn landed_unrecorded(&mut self, iter: u32) -> Result<Option<Landed>> {
+        let Some(landed) = self.landed()? else { return Ok(None) };
+        let trailer = format!("\nzzz-iter: {iter}\n");
+        if !self.objects.commit(landed.commit)?.message.to_string().contains(&trailer) {
+            return Ok(None);
+        }
+        let changes = self.repo.diff(self.good, landed.commit)?.changes;
+        let snapshot = self.snapshot()?;
+        Ok(self.ignored_among(&changes, &snapshot)?.is_empty().then_some(landed))
+    }
+
+    fn landed(&self) -> Result<Option<Landed>> {
+        let since = self.repo.git.call("rev-list --first-parent").arg(format!(
+            "{}..{}",
+            self.good,
+            self.own_ref()
+        ));
+        let first = since.arg("--").answer()?.and_then(|ids| ids.lines().last()?.parse().ok());
+        let Some(commit) = first else { return Ok(None) };
+        if self.objects.commit(commit)?.parents[..] != [self.good] {
+            return Ok(None);
+        }
+        Ok(Some(Landed {
+            commit,
+            diff_stat: self.repo.diff(self.good, commit)?.stat,
+            hooked: true,
+        }))
+    }
+
+    fn has_hooks(&self) -> Result<bool> {
+        let dir = self.repo.hooks_dir()?;
+        let runs = |name| {
+            dir.join(name).metadata().is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
+        };
+        Ok(HOOKS.iter().any(runs) || self.repo.has_configured_hooks())
+    }
+
+    fn own_ref(&self) -> String {
+        match &self.owner {
+            Owner::Run { branch } => branch_ref(branch),
+            Owner::Submodule { .. } => "HEAD".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Turning the work tree into a git tree, with one scan.
+
+use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
+use rustix::fs::Access;
+
+use super::ignore::Rules;
+use super::memory::with_slash;
+use super::tracked::Survey;
+use super::untracked::{Untracked, is_repository};
+use super::{Owner, WorkTree};
+use crate::error::Result;
+use crate::git::{Diff, Head, Repository, path_of, records};
+use crate::threads::side_by_side;
+
+const LARGEST_IGNORE_FILE: u64 = 16 << 20;
+
+/// The work tree at one moment, without what has ever been ignored. The work index matches it.
+pub(crate) struct Snapshot {
+    pub tree: ObjectId,
+    /// From the last good commit.
+    pub diff: Diff,
+    pub(super) head: Head,
+    /// Repositories that are not submodules.
+    pub(super) nested: Vec<BString>,
+    /// Files that git cannot read.
+    pub(super) unstorable: Vec<BString>,
+    pub(super) dirty_submodules: Vec<BString>,
+    pub(super) ignored: Vec<BString>,
+    pub(super) exposed: Vec<BString>,
+    pub(super) rules: Rules,
+}
+
+impl Snapshot {
+    /// Whether `tree` holds all that there is.
+    pub(super) fn is_whole(&self) -> bool {
+        self.nested.is_empty() && self.unstorable.is_empty() && self.dirty_submodules.is_empty()
+    }
+
+    pub(super) fn changed_paths(&self) -> impl Iterator<Item = &BString> {
+        let changes = self.diff.changes.iter().map(|change| &change.path);
+        changes.chain(&self.nested).chain(&self.unstorable).chain(&self.dirty_submodules)
+    }
+}
+
+pub(super) struct Scan {
+    pub survey: Survey,
+    pub untracked: Untracked,
+    pub rules: Rules,
+}
+
+impl WorkTree {
+    /// Takes note of what is ignored in a tree that is known to be good, before an agent runs.
+    pub fn learn_ignored(&mut self) -> Result<()> {
+        let scan = self.scan()?;
+        self.memory.remember_rules(&scan.rules)?;
+        self.submodules.values_mut().try_for_each(Self::learn_ignored)
+    }
+
+    /// What git calls uncommitted, less what this run has ever seen ignored.
+    pub fn uncommitted(&self) -> Result<Vec<BString>> {
+        let no_rules = Rules::new(&self.repo);
+        let mut paths = self.repo.uncommitted()?;
+        paths.retain(|path| {
+            let bare = path.strip_suffix(b"/");
+            !self.memory.covers(bare.unwrap_or(path), bare.is_some(), &no_rules)
+                || !matches!(self.objects.entry(self.good_tree, path), Ok(None))
+        });
+        Ok(paths)
+    }
+
+    pub(super) fn scan(&mut self) -> Result<Scan> {
+        self.indexes.follow_sparse_checkout(&self.repo, self.good)?;
+        let mut survey = Survey::take(&self.repo, &self.indexes.good)?;
+        let mut rules = Rules::from_outside(&self.repo)?;
+        for (folder, blob) in &survey.ignore_files {
+            match *blob {
+                Some(id) => rules.add(
+                    folder,
+                    &self.objects.small_blob(id, LARGEST_IGNORE_FILE)?.unwrap_or_default(),
+                ),
+                None => rules.load_folder(&self.repo, folder),
+            }
+        }
+        let strangers = std::mem::take(&mut survey.strangers);
+        let untracked = Untracked::sort(&self.repo, strangers, &mut rules, &self.memory)?;
+        self.memory.remember_paths(&untracked.ignored)?;
+        survey.gitlinks.retain(|(path, _)| is_repository(&self.repo.path(path)));
+        for (path, commit) in &survey.gitlinks {
+            self.follow_submodule(path, *commit)?;
+        }
+        Ok(Scan { survey, untracked, rules })
+    }
+
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        let repo = self.repo.clone();
+        let (scan, head) = side_by_side(|| self.scan(), || repo.head());
+        let Scan { survey, untracked, rules } = scan?;
+        let Survey { mut suspects, mut displaced, mut unstorable, gitlinks, .. } = survey;
+        suspects.extend(untracked.files);
+        unstorable.extend(suspects.extract_if(.., |path| is_unreadable(&repo, path)));
+        displaced.extend_from_slice(&unstorable);
+
+        let mut dirty_submodules = Vec::new();
+        for (path, recorded) in gitlinks {
+            let Some(submodule) = self.submodules.get_mut(&path) else { continue };
+            let at = submodule.repo.head()?.commit;
+            submodule.measure_from(at.unwrap_or(recorded))?;
+            if at.is_none() || submodule.snapshot()?.changed_paths().next().is_some() {
+                dirty_submodules.push(path.clone());
+            }
+            suspects.extend(at.is_some_and(|at| at != recorded).then_some(path));
+        }
+        let mut nested = untracked.repositories;
+        for path in self.new_submodules(&nested)? {
+            nested.retain(|other| *other != path);
+            if !Repository::open(&repo.path(&path))?.is_clean()? {
+                dirty_submodules.push(path.clone());
+            }
+            suspects.push(path);
+        }
+
+        let tree = self.stage(&displaced, &mut suspects)?;
+        Ok(Snapshot {
+            tree,
+            diff: repo.diff(self.good_tree, tree)?,
+            head: head?,
+            nested,
+            unstorable,
+            dirty_submodules,
+            ignored: untracked.ignored,
+            exposed: untracked.exposed,
+            rules,
+        })
+    }
+
+    fn stage(&self, removed: &[BString], updated: &mut [BString]) -> Result<ObjectId> {
+        self.indexes.reset_work()?;
+        if removed.is_empty() && updated.is_empty() {
+            return Ok(self.good_tree);
+        }
+        let git = |words| self.repo.git.call(words).index(&self.indexes.work);
+        if !removed.is_empty() {
+            git("update-index --force-remove -z --stdin").records(removed).run()?;
+        }
+        // In order, git appends each new entry instead of shifting the rest.
+        updated.sort_unstable();
+        git("update-index --add --remove --replace --force-write-index")
+            .args(["--ignore-skip-worktree-entries", "-z", "--stdin"])
+            .config("core.safecrlf=false")
+            .records(updated)
+            .run()?;
+        git("write-tree --missing-ok").object_id()
+    }
+
+    fn follow_submodule(&mut self, path: &BString, recorded: ObjectId) -> Result<()> {
+        if !self.submodules.contains_key(path) {
+            let repo = Repository::open(&self.repo.path(path))?
+                .with_launcher(self.repo.git.launcher.clone());
+            let head = repo.head()?;
+            let prefix = with_slash(&[self.prefix(), path].concat(), true);
+            let owner = Owner::Submodule { branch: head.branch, prefix };
+            let state_dir = self.state_dir.join("modules").join(path_of(path));
+            let tree = Self::open_for(owner, repo, state_dir, head.commit.unwrap_or(recorded))?;
+            self.submodules.insert(path.clone(), tree);
+        }
+        Ok(())
+    }
+
+    /// Those of `repositories` that `.gitmodules` lists and that have a commit to point to.
+    fn new_submodules(&self, repositories: &[BString]) -> Result<Vec<BString>> {
+        if repositories.is_empty() {
+            return Ok(Vec::new());
+        }
+        let list =
+            self.repo.git.call(r"config -z -f .gitmodules --get-regexp ^submodule\..*\.path$");
+        let listed = list.output()?.data;
+        let paths = records(&listed).filter_map(|record| Some(record.split_once_str("\n")?.1));
+        let has_commit = |path: &BString| {
+            let head = Repository::open(&self.repo.path(path)).and_then(|repo| repo.head());
+            head.is_ok_and(|head| head.commit.is_some())
+        };
+        Ok(paths
+            .map(BString::from)
+            .filter(|path| repositories.contains(path) && has_commit(path))
+            .collect())
+    }
+}
+
+fn is_unreadable(repo: &Repository, path: &[u8]) -> bool {
+    let path = repo.path(path);
+    rustix::fs::access(&path, Access::READ_OK) == Err(rustix::io::Errno::ACCESS)
+        && !path.is_symlink()
+}
