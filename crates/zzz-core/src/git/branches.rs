@@ -25,7 +25,7 @@ impl Repository {
     /// Updates the remote-tracking branches of `remote`. Returns `false` if there is no such
     /// remote, which is no fault in a local repository.
     pub fn fetch(&self, remote: &str) -> Result<bool> {
-        if !self.remotes().any(|known| known == remote) {
+        if self.git.call("remote get-url --").arg(remote).answer()?.is_none() {
             return Ok(false);
         }
         self.git.with_hooks("fetch --quiet --", LIMITS).arg(remote).logged().run()?;

@@ -39,7 +39,7 @@ impl WorkTree {
             )?;
             self.repo.set_ref(&name, kept, "zzz: fold")?;
         }
-        self.reattach(&snapshot.head)?;
+        self.reattach(&snapshot.head, attempts)?;
         if snapshot.tree == self.good_tree {
             self.settle(snapshot, attempts)
         } else {

@@ -33,7 +33,7 @@ impl WorkTree {
             self.save(&snapshot, &also, why, attempts)?;
         }
         snapshot = self.rewind(snapshot, self.good_tree, also, why, attempts)?;
-        self.reattach(&snapshot.head)?;
+        self.reattach(&snapshot.head, attempts)?;
         self.settle(&snapshot, attempts)
     }
 
@@ -168,7 +168,7 @@ impl WorkTree {
     }
 
     /// Puts HEAD back on the last good commit. The commits that it leaves have been saved.
-    pub(super) fn reattach(&self, head: &Head) -> Result<()> {
+    pub(super) fn reattach(&self, head: &Head, attempts: &mut Attempts) -> Result<()> {
         const WHY: &str = "zzz: back to the last good commit";
         self.repo.quit_operations(head)?;
         let is_on = |branch| head.branch.as_ref() == Some(branch);
@@ -188,7 +188,15 @@ impl WorkTree {
             }
             Owner::Submodule { .. } => return self.repo.set_ref("HEAD", self.good, WHY),
         };
-        if is_on(branch) { Ok(()) } else { self.repo.attach(branch, head.branch.as_deref()) }
+        if is_on(branch) {
+            return Ok(());
+        }
+        if let Some(other) = &head.branch {
+            attempts
+                .notices
+                .push(format!("found HEAD on the branch {other}, which it left as it is"));
+        }
+        self.repo.attach(branch, head.branch.as_deref())
     }
 
     /// Makes the snapshot, which HEAD now holds, the state that git and the next scan start from.
