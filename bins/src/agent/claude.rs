@@ -29,10 +29,7 @@ impl Adapter for Claude {
     fn launch(&self, access: Access) -> Launch {
         let mut flags = vec![
             Flag(&["--verbose"], &[]),
-            Flag(
-                &["--permission-mode", "dontAsk"],
-                &["--dangerously-skip-permissions"],
-            ),
+            Flag(&["--permission-mode", "dontAsk"], &["--dangerously-skip-permissions"]),
         ];
         let allow = |words| Flag(words, &["--allowed-tools"]);
         match access {
@@ -44,11 +41,7 @@ impl Adapter for Claude {
                 Flag(&["--strict-mcp-config"], &[]),
             ]),
         }
-        Launch {
-            mode: &["-p", "--output-format", "stream-json"],
-            flags,
-            ..Launch::default()
-        }
+        Launch { mode: &["-p", "--output-format", "stream-json"], flags, ..Launch::default() }
     }
 
     fn event(&mut self, event: &Value, transcript: &mut Transcript<'_>) {
@@ -116,11 +109,7 @@ impl Claude {
         let mut total = Usage::default();
         let models = event["modelUsage"].as_object().into_iter().flatten();
         for (_, model) in models {
-            let input = [
-                "/inputTokens",
-                "/cacheReadInputTokens",
-                "/cacheCreationInputTokens",
-            ];
+            let input = ["/inputTokens", "/cacheReadInputTokens", "/cacheCreationInputTokens"];
             total += usage(model, &input, &["/outputTokens"], &Value::Null);
         }
         let known = [total, request_usage(&event["usage"]), transcript.usage];
@@ -135,22 +124,15 @@ impl Claude {
         }
         let message = [&event["result"], &event["errors"][0], &event["subtype"]];
         let message = message.into_iter().find_map(Value::as_str);
-        let trouble = Trouble::new(
-            message.unwrap_or_default(),
-            event["api_error_status"].as_u64(),
-        )
-        .or_class(self.error.or(self.resets_at.map(|_| Class::Limit)))
-        .resetting(self.resets_at);
+        let trouble = Trouble::new(message.unwrap_or_default(), event["api_error_status"].as_u64())
+            .or_class(self.error.or(self.resets_at.map(|_| Class::Limit)))
+            .resetting(self.resets_at);
         transcript.fail(Phase::Concluded, trouble);
     }
 }
 
 fn request_usage(counts: &Value) -> Usage {
-    let input = [
-        "/input_tokens",
-        "/cache_read_input_tokens",
-        "/cache_creation_input_tokens",
-    ];
+    let input = ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"];
     usage(counts, &input, &["/output_tokens"], &Value::Null)
 }
 

@@ -20,11 +20,7 @@ impl Adapter for Codex {
             Access::Full | Access::Edit => &["-s", "workspace-write"],
             Access::ReadOnly => &["-s", "read-only"],
         };
-        let rivals = &[
-            "--sandbox",
-            "--dangerously-bypass-approvals-and-sandbox",
-            "--yolo",
-        ];
+        let rivals = &["--sandbox", "--dangerously-bypass-approvals-and-sandbox", "--yolo"];
         Launch {
             // Of two `-c` for one key, the later wins.
             mode: &["exec", "--json", "-c", r#"approval_policy="never""#],

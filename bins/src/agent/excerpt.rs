@@ -13,12 +13,7 @@ pub(super) struct Excerpt {
 
 impl Excerpt {
     pub fn new(limit: usize) -> Self {
-        Self {
-            each_end: limit / 2,
-            head: Vec::new(),
-            tail: Vec::new(),
-            total: 0,
-        }
+        Self { each_end: limit / 2, head: Vec::new(), tail: Vec::new(), total: 0 }
     }
 
     pub fn for_errors() -> Self {
@@ -67,10 +62,7 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn new(limit: usize) -> Self {
-        Self {
-            limit,
-            pending: Vec::new(),
-        }
+        Self { limit, pending: Vec::new() }
     }
 
     pub fn push(&mut self, mut bytes: &[u8], mut each: impl FnMut(&str)) {

@@ -1,5 +1,9 @@
 //! A CLI's command line: our flags, less those that the user replaces.
 
+use std::io::{self, Write};
+
+use tempfile::NamedTempFile;
+
 use super::Kind;
 
 /// How to start a CLI.
@@ -10,14 +14,24 @@ pub(super) struct Launch {
     pub flags: Vec<Flag>,
     /// What has to follow the user's arguments.
     pub last: Option<&'static str>,
+    /// Why it must not be started.
+    pub refusal: Option<&'static str>,
     pub env: Vec<(&'static str, String)>,
+    /// A flag that takes the path of a TOML file, and that file's contents.
+    pub file: Option<(&'static str, &'static str)>,
 }
 
 /// A flag of ours, and the other spellings and flags by which the user replaces it.
 pub(super) struct Flag(pub &'static [&'static str], pub &'static [&'static str]);
 
 impl Launch {
-    pub fn argv(&self, kind: Kind, model: Option<&str>, user: &[String]) -> Vec<String> {
+    /// The command line, and the temporary file that it names.
+    pub fn argv(
+        &self,
+        kind: Kind,
+        model: Option<&str>,
+        user: &[String],
+    ) -> io::Result<(Vec<String>, Option<NamedTempFile>)> {
         let given = |name: &&str| user.iter().any(|arg| sets(arg, name));
         let mut ours = self.mode.to_vec();
         for Flag(words, rivals) in &self.flags {
@@ -32,9 +46,15 @@ impl Launch {
         }
         let mut argv = vec![kind.to_string()];
         argv.extend(ours.into_iter().map(str::to_owned));
+        let mut file = None;
+        if let Some((flag, contents)) = self.file {
+            let file = file.insert(NamedTempFile::with_suffix(".toml")?);
+            file.write_all(contents.as_bytes())?;
+            argv.push(format!("{flag}={}", file.path().display()));
+        }
         argv.extend_from_slice(user);
         argv.extend(self.last.map(str::to_owned));
-        argv
+        Ok((argv, file))
     }
 }
 

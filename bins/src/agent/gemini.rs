@@ -13,6 +13,20 @@ use super::transcript::{Transcript, text, usage};
 use super::trouble::{Class, Trouble, pattern};
 use super::{Access, reset};
 
+/// A headless session that enters plan mode leaves it in `yolo`, and `auto_edit` allows fetching.
+const EDIT_POLICY: &str = r#"[[rule]]
+toolName = ["enter_plan_mode", "exit_plan_mode", "web_fetch"]
+decision = "deny"
+priority = 999
+"#;
+
+/// The user's allow rules would let it write.
+const READ_ONLY_POLICY: &str = r#"[[rule]]
+toolName = ["enter_plan_mode", "exit_plan_mode", "write_file", "replace", "run_shell_command", "mcp_*"]
+decision = "deny"
+priority = 999
+"#;
+
 pub(super) struct Gemini {
     /// What the model has said since its last tool call. It arrives in fragments.
     message: Excerpt,
@@ -32,17 +46,17 @@ impl Default for Gemini {
 
 impl Adapter for Gemini {
     fn launch(&self, access: Access) -> Launch {
-        let approval: &[&str] = match access {
-            Access::Full => &["--approval-mode", "yolo"],
-            Access::Edit => &["--approval-mode", "auto_edit"],
-            Access::ReadOnly => &["--approval-mode", "default"],
+        // `yolo` ranks below the user's rules. `--allowed-tools` would outrank their denials, and
+        // `--policy` would replace them.
+        let (approval, denied): (&[&str], _) = match access {
+            Access::Full => (&["--approval-mode", "yolo"], None),
+            Access::Edit => (&["--approval-mode", "auto_edit"], Some(EDIT_POLICY)),
+            Access::ReadOnly => (&["--approval-mode", "default"], Some(READ_ONLY_POLICY)),
         };
         Launch {
             mode: &["--output-format", "stream-json"],
-            flags: vec![
-                Flag(&["--skip-trust"], &[]),
-                Flag(approval, &["--yolo", "-y"]),
-            ],
+            flags: vec![Flag(&["--skip-trust"], &[]), Flag(approval, &["--yolo", "-y"])],
+            file: denied.map(|policy| ("--admin-policy", policy)),
             ..Launch::default()
         }
     }

@@ -16,10 +16,13 @@ mod reset;
 mod run;
 mod shell;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod trouble;
 
 use std::ffi::OsString;
+use std::io;
 use std::ops::AddAssign;
 use std::path::Path;
 use std::time::Duration;
@@ -57,11 +60,21 @@ impl Agent {
 
     /// Runs one turn. When it returns, every process of the turn has ended.
     pub fn run(&self, turn: &Turn<'_>, progress: &mut dyn FnMut(Progress)) -> Report {
+        self.try_run(turn, progress).unwrap_or_else(|error| {
+            let cause = format!("cannot run the agent in {}: {error}", turn.dir.display());
+            Report::unmetered(Ending::Failed(cause))
+        })
+    }
+
+    fn try_run(&self, turn: &Turn<'_>, progress: &mut dyn FnMut(Progress)) -> io::Result<Report> {
         match self {
             Self::Cli { kind, model, args } => {
                 let adapter = kind.adapter();
                 let launch = adapter.launch(turn.access);
-                let argv = launch.argv(*kind, model.as_deref(), args);
+                if let Some(refusal) = launch.refusal {
+                    return Ok(Report::unmetered(Ending::Fatal(refusal.to_owned())));
+                }
+                let (argv, _file) = launch.argv(*kind, model.as_deref(), args)?;
                 let reader = stream::Stream::new(*kind, adapter, progress);
                 run::supervise(&argv, &launch.env, turn, reader)
             }
@@ -142,6 +155,13 @@ pub struct Report {
     pub usage: Usage,
     /// How it ended.
     pub ending: Ending,
+}
+
+impl Report {
+    fn unmetered(ending: Ending) -> Self {
+        let usage = Usage::default();
+        Self { usage, ending }
+    }
 }
 
 /// How a turn ended.

@@ -21,6 +21,12 @@ impl Adapter for Pi {
                 Access::Edit => only(&["--tools", "read,grep,find,ls,edit,write"]),
                 Access::ReadOnly => only(&["--tools", "read,grep,find,ls"]),
             },
+            // The providers' SDKs sit out a `retry-after` of any length, and tell only their log.
+            env: ["ANTHROPIC_LOG", "OPENAI_LOG"]
+                .into_iter()
+                .filter(|name| std::env::var_os(name).is_none())
+                .map(|name| (name, "info".to_owned()))
+                .collect(),
             ..Launch::default()
         }
     }
@@ -31,14 +37,18 @@ impl Adapter for Pi {
             "message_start" if from_model => transcript.resume(),
             "message_end" if from_model => answer(&event["message"], transcript),
             "auto_retry_start" => {
-                let retry_at = event["delayMs"]
-                    .as_f64()
-                    .and_then(|ms| reset::after(ms / 1000.0));
+                let retry_at = event["delayMs"].as_f64().and_then(|ms| reset::after(ms / 1000.0));
                 let trouble = Trouble::new(text(&event["errorMessage"]), None);
                 let later = trouble.resets_at.max(retry_at);
                 transcript.retrying(trouble.resetting(later));
             }
             _ => {}
+        }
+    }
+
+    fn log(&mut self, line: &str, transcript: &mut Transcript<'_>) {
+        if line.starts_with("[log_") && line.contains(" failed with status 429 ") {
+            transcript.logged(Trouble::new("429 Too Many Requests", None));
         }
     }
 }
@@ -57,12 +67,7 @@ fn answer(message: &Value, transcript: &mut Transcript<'_>) {
     }
     let counts = &message["usage"];
     let input = ["/input", "/cacheRead", "/cacheWrite"];
-    transcript.add_usage(usage(
-        counts,
-        &input,
-        &["/output"],
-        &counts["cost"]["total"],
-    ));
+    transcript.add_usage(usage(counts, &input, &["/output"], &counts["cost"]["total"]));
     match text(&message["stopReason"]) {
         reason @ ("error" | "aborted") => {
             let error = message["errorMessage"].as_str().unwrap_or(reason);

@@ -55,16 +55,15 @@ impl<'a> Pipes<'a> {
         self.wait(limit);
         self.send();
         let mut heard = false;
-        self.outputs
-            .retain_mut(|(source, pipe)| match pipe.read(&mut self.buffer) {
-                Ok(0) => false,
-                Ok(length) => {
-                    sink(*source, &self.buffer[..length]);
-                    heard = true;
-                    true
-                }
-                Err(error) => error.kind() == io::ErrorKind::WouldBlock,
-            });
+        self.outputs.retain_mut(|(source, pipe)| match pipe.read(&mut self.buffer) {
+            Ok(0) => false,
+            Ok(length) => {
+                sink(*source, &self.buffer[..length]);
+                heard = true;
+                true
+            }
+            Err(error) => error.kind() == io::ErrorKind::WouldBlock,
+        });
         heard
     }
 
@@ -72,11 +71,7 @@ impl<'a> Pipes<'a> {
         let outputs = self.outputs.iter();
         let mut ready: Vec<_> = outputs
             .map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN))
-            .chain(
-                self.stdin
-                    .iter()
-                    .map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
-            )
+            .chain(self.stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
             .collect();
         let timeout = Timespec::try_from(limit).unwrap_or_default();
         if poll(&mut ready, Some(&timeout)).is_err_and(|error| error != Errno::INTR) {

@@ -10,16 +10,13 @@ use regex::{Captures, Regex};
 
 use super::trouble::pattern;
 
-const MONTHS: [&str; 12] = [
-    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
-];
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 /// A time of day this recently past is today's, seen late, and not tomorrow's.
 const JUST_PAST: SignedDuration = SignedDuration::from_mins(10);
 
 pub(super) fn find(message: &str, now: &Zoned) -> Option<Timestamp> {
-    epoch(message)
-        .or_else(|| countdown(message, now))
-        .or_else(|| wall_clock(message, now))
+    epoch(message).or_else(|| countdown(message, now)).or_else(|| wall_clock(message, now))
 }
 
 /// The time `seconds` from now.
@@ -97,4 +94,41 @@ fn wall_clock(message: &str, now: &Zoned) -> Option<Timestamp> {
 
 fn number<T: std::str::FromStr>(found: &Captures<'_>, name: &str) -> Option<T> {
     found.name(name)?.as_str().parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_known_format() {
+        // 23:30 on 31 December, local time.
+        let now: Timestamp = "2026-12-31T21:30:00Z".parse().unwrap();
+        let now = now.to_zoned(TimeZone::fixed(jiff::tz::offset(2)));
+        for (message, expected) in [
+            ("Claude AI usage limit reached|1798913449", "2027-01-02T18:10:49Z"),
+            ("try again in 5 days 22 hours 11 minutes.", "2027-01-06T19:41:00Z"),
+            ("Your quota will reset after 8h44m7s.", "2027-01-01T06:14:07Z"),
+            ("Suggested retry after 3600s.]", "2026-12-31T22:30:00Z"),
+            ("Please try again in 1.5s.", "2026-12-31T21:30:01.5Z"),
+            ("Please try again in 500ms.", "2026-12-31T21:30:00.5Z"),
+            ("Try again in ~12 min.", "2026-12-31T21:42:00Z"),
+            ("or try again at 11:45 PM.", "2026-12-31T21:45:59Z"),
+            ("or try again at 11:28 PM.", "2026-12-31T21:28:59Z"),
+            ("or try again at 12:05 AM.", "2026-12-31T22:05:59Z"),
+            ("or try again at 6:14 PM.", "2027-01-01T16:14:59Z"),
+            ("try again at Jan 5th, 2027 6:14 PM.", "2027-01-05T16:14:59Z"),
+            ("limit · resets Jan 5, 6:10pm (UTC)", "2027-01-05T18:10:59Z"),
+            ("limit · resets 3am (UTC)", "2027-01-01T03:00:59Z"),
+        ] {
+            assert_eq!(find(message, &now), expected.parse().ok(), "{message}");
+        }
+        for message in [
+            "try again in a moment",
+            "try again in 99999999999999999999999 days",
+            "try again at Feb 31st, 2027 6:14 PM",
+        ] {
+            assert_eq!(find(message, &now), None, "{message}");
+        }
+    }
 }

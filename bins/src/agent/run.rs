@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jiff::SignedDuration;
 
 use super::pipes::{Pipes, Source};
-use super::{Ending, Report, Turn, Usage};
+use super::{Report, Turn};
 
 /// The longest wait between looks at the clock and at cancellation.
 const TICK: Duration = Duration::from_millis(50);
@@ -75,7 +75,7 @@ pub(super) fn supervise(
     env: &[(&str, String)],
     turn: &Turn<'_>,
     mut reader: impl Reader,
-) -> Report {
+) -> io::Result<Report> {
     let configure = |command: &mut Command| {
         command.args(argv).current_dir(turn.dir);
         for name in GIT_LOCATION {
@@ -89,16 +89,8 @@ pub(super) fn supervise(
         command.envs(UNATTENDED).envs(env.iter().cloned());
         command.envs(turn.env.iter().cloned());
     };
-    match watch(configure, turn, &mut reader) {
-        Ok(exit) => reader.report(exit),
-        Err(error) => {
-            let cause = format!("cannot run {} in {}: {error}", argv[0], turn.dir.display());
-            Report {
-                usage: Usage::default(),
-                ending: Ending::Failed(cause),
-            }
-        }
-    }
+    let exit = watch(configure, turn, &mut reader)?;
+    Ok(reader.report(exit))
 }
 
 fn watch(
@@ -143,11 +135,7 @@ struct Clock {
 
 impl Clock {
     fn start() -> Self {
-        Self {
-            started: Instant::now(),
-            last_heard: Instant::now(),
-            concluded: None,
-        }
+        Self { started: Instant::now(), last_heard: Instant::now(), concluded: None }
     }
 
     fn reason_to_stop(&mut self, turn: &Turn<'_>, heard: bool, phase: Phase) -> Option<Exit> {
@@ -166,9 +154,7 @@ impl Clock {
         {
             Some(Exit::Dismissed)
         } else if let Some(limit) = past(self.started, turn.timeout) {
-            Some(Exit::TimedOut(format!(
-                "the agent timed out after {limit:#}"
-            )))
+            Some(Exit::TimedOut(format!("the agent timed out after {limit:#}")))
         } else {
             let limit = past(self.last_heard, turn.idle_timeout)?;
             let cause = format!("the agent timed out: idle, with no output for {limit:#}");

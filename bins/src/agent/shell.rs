@@ -4,7 +4,7 @@ use super::excerpt::{Excerpt, Lines};
 use super::pipes::Source;
 use super::run::{Exit, Phase, Reader};
 use super::trouble::{exit_cause, with_stderr};
-use super::{Ending, Progress, Report, Usage};
+use super::{Ending, Progress, Report};
 
 /// The longest line shown as progress.
 const LINE_LIMIT: usize = 4096;
@@ -52,8 +52,7 @@ impl Reader for Shell<'_> {
     }
 
     fn report(mut self, exit: Exit) -> Report {
-        self.lines
-            .flush(|line| (self.progress)(Progress::Text(line.to_owned())));
+        self.lines.flush(|line| (self.progress)(Progress::Text(line.to_owned())));
         let ending = match exit {
             Exit::Itself(status) if status.success() => {
                 Ending::Finished(self.stdout.text().trim_end().to_owned())
@@ -61,19 +60,12 @@ impl Reader for Shell<'_> {
             Exit::Itself(status) => {
                 let cause = exit_cause("the agent command", status);
                 let stderr = self.stderr.text();
-                let said = if stderr.trim().is_empty() {
-                    self.stdout.text()
-                } else {
-                    stderr
-                };
+                let said = if stderr.trim().is_empty() { self.stdout.text() } else { stderr };
                 Ending::Failed(with_stderr(&cause, &said))
             }
             Exit::TimedOut(cause) => Ending::TimedOut(cause),
             Exit::Cancelled | Exit::Dismissed => Ending::Cancelled,
         };
-        Report {
-            usage: Usage::default(),
-            ending,
-        }
+        Report::unmetered(ending)
     }
 }

@@ -62,13 +62,13 @@ impl<'a> Stream<'a> {
 
     fn ending(self, exit: Exit) -> Ending {
         let (kind, noise) = (self.kind, self.noise.text());
-        let Transcript {
-            outcome,
-            phase,
-            worked,
-            ..
-        } = self.transcript;
+        let Transcript { outcome, phase, worked, .. } = self.transcript;
         let exit_class = |status: ExitStatus| self.adapter.exit_class(status.code()?);
+        let ending = |trouble: Trouble| match trouble.class {
+            // A model that has answered exists.
+            Class::Model if worked => trouble.classed(Class::Other).ending(kind, &noise),
+            _ => trouble.ending(kind, &noise),
+        };
         match (exit, outcome) {
             (Exit::Cancelled, _) | (Exit::Dismissed, None) => Ending::Cancelled,
             (_, Some(Ok(message))) if phase != Phase::Working => Ending::Finished(message),
@@ -76,14 +76,16 @@ impl<'a> Stream<'a> {
                 Ending::Finished(message)
             }
             (Exit::Itself(status), Some(Err(trouble))) => {
-                trouble.or_class(exit_class(status)).ending(kind, &noise)
+                // Gemini CLI and opencode name this cause only in their logs.
+                let logged = noise.contains("ModelNotFoundError").then_some(Class::Model);
+                ending(trouble.or_class(exit_class(status).or(logged)))
             }
             (Exit::TimedOut(cause), Some(Err(trouble)))
-                if phase == Phase::Working && trouble.class == Class::Other =>
+                if phase == Phase::Working && trouble.class != Class::Limit =>
             {
                 Ending::TimedOut(format!("{cause}; its last error: {}", trouble.message))
             }
-            (_, Some(Err(trouble))) => trouble.ending(kind, &noise),
+            (_, Some(Err(trouble))) => ending(trouble),
             (Exit::TimedOut(cause), _) => Ending::TimedOut(cause),
             (Exit::Dismissed, Some(Ok(message))) => Ending::Finished(message),
             (Exit::Itself(status), _) => {
@@ -106,9 +108,7 @@ impl Reader for Stream<'_> {
             Source::Stdout => self.events.push(bytes, |line| match parse(line) {
                 Some(event) => adapter.event(&event, transcript),
                 None if line.starts_with('{') => {}
-                None => [line, "\n"]
-                    .iter()
-                    .for_each(|part| self.noise.push(part.as_bytes())),
+                None => [line, "\n"].iter().for_each(|part| self.noise.push(part.as_bytes())),
             }),
             Source::Stderr => {
                 self.noise.push(bytes);
@@ -123,10 +123,7 @@ impl Reader for Stream<'_> {
 
     fn report(mut self, exit: Exit) -> Report {
         self.read(Source::Stdout, b"\n");
-        Report {
-            usage: self.transcript.usage,
-            ending: self.ending(exit),
-        }
+        Report { usage: self.transcript.usage, ending: self.ending(exit) }
     }
 }
 

@@ -8,16 +8,8 @@ use super::trouble::Trouble;
 use super::{Progress, Usage};
 
 /// The members of a tool's input that best say what it does.
-const TOOL_SUBJECTS: [&str; 8] = [
-    "command",
-    "file_path",
-    "filePath",
-    "pattern",
-    "path",
-    "url",
-    "query",
-    "description",
-];
+const TOOL_SUBJECTS: [&str; 8] =
+    ["command", "file_path", "filePath", "pattern", "path", "url", "query", "description"];
 const TOOL_LINE_LIMIT: usize = 200;
 
 pub(super) struct Transcript<'a> {
@@ -89,12 +81,15 @@ impl<'a> Transcript<'a> {
 
     /// Records an error that the CLI means to retry, and stops it if that cannot help soon.
     pub fn retrying(&mut self, trouble: Trouble) {
-        let phase = if trouble.is_worth_waiting_out() {
-            Phase::Working
-        } else {
-            Phase::Hopeless
-        };
+        let phase = if trouble.is_worth_waiting_out() { Phase::Working } else { Phase::Hopeless };
         self.fail(phase, trouble);
+    }
+
+    /// Records an error from a log, which explains a silence but never overrules an event.
+    pub fn logged(&mut self, trouble: Trouble) {
+        if self.phase == Phase::Working && self.outcome.is_none() {
+            self.fail(Phase::Working, trouble);
+        }
     }
 
     fn set(&mut self, phase: Phase, outcome: Option<Result<String, Trouble>>) {
@@ -126,9 +121,5 @@ pub(super) fn usage(value: &Value, input: &[&str], output: &[&str], usd: &Value)
         let counts = pointers.iter().filter_map(|at| value.pointer(at)?.as_u64());
         counts.fold(0, u64::saturating_add)
     };
-    Usage {
-        input: sum(input),
-        output: sum(output),
-        usd: usd.as_f64().unwrap_or_default().max(0.0),
-    }
+    Usage { input: sum(input), output: sum(output), usd: usd.as_f64().unwrap_or_default().max(0.0) }
 }

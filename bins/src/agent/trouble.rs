@@ -137,13 +137,16 @@ impl Trouble {
     /// Whether the CLI should be left to retry.
     pub fn is_worth_waiting_out(&self) -> bool {
         let soon = |at| Timestamp::now().duration_until(at) < LONG_WAIT;
-        self.class == Class::Other || self.class == Class::Limit && self.resets_at.is_none_or(soon)
+        match self.class {
+            // A 404 may only mean that the CLI has to fall back to another transport.
+            Class::Other | Class::Model => true,
+            Class::Limit => self.resets_at.is_none_or(soon),
+            _ => false,
+        }
     }
 
     pub fn ending(self, kind: Kind, stderr: &str) -> Ending {
-        let Self {
-            message, resets_at, ..
-        } = self;
+        let Self { message, resets_at, .. } = self;
         let (cause, remedy) = match self.class {
             Class::Limit => return Ending::UsageLimit { resets_at, message },
             Class::Other => {
@@ -160,10 +163,9 @@ impl Trouble {
                 "refused its arguments or settings",
                 "check --agent-arg and its settings, or update it",
             ),
-            Class::Missing => (
-                "cannot be started",
-                "install it on PATH, or choose another with --agent",
-            ),
+            Class::Missing => {
+                ("cannot be started", "install it on PATH, or choose another with --agent")
+            }
         };
         Ending::Fatal(format!("{kind} {cause}; {remedy}: {message}"))
     }

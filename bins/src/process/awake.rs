@@ -16,9 +16,7 @@ impl StayAwake {
     /// Returns at once, and does nothing where `systemd-inhibit` or `caffeinate` is missing or
     /// refuses. The system may show `why` to the user.
     pub fn start(why: &str) -> Self {
-        Self {
-            _inhibitor: inhibit(why),
-        }
+        Self { _inhibitor: inhibit(why) }
     }
 }
 

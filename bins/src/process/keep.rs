@@ -73,10 +73,7 @@ fn keep(
 
 fn end_descendants(name: &str, mark: Mark) {
     let childless = || reap(|_, _| ());
-    let mut family = Family {
-        parent: Some(process::getpid().as_raw_pid()),
-        ..Family::default()
-    };
+    let mut family = Family { parent: Some(process::getpid().as_raw_pid()), ..Family::default() };
     if !os::ADOPTS_ORPHANS {
         let same_command = |other| mark.keeper.is_some() && other == mark;
         family.session = mark.keeper;
@@ -103,10 +100,7 @@ fn exit_like(status: ExitStatus) -> ! {
         exit(status.code().unwrap_or(1));
     };
     // The keeper's core file would only litter the work tree.
-    let nothing = Rlimit {
-        current: Some(0),
-        maximum: Some(0),
-    };
+    let nothing = Rlimit { current: Some(0), maximum: Some(0) };
     let _ = process::setrlimit(Resource::Core, nothing);
     let _ = signal_hook::low_level::emulate_default_handler(signal);
     let _ = signal_hook::low_level::raise(signal);

@@ -36,10 +36,7 @@ impl Keeper {
         Ok(Self {
             executable: os::executable()?,
             name: marker::name(tag),
-            mark: Mark {
-                owner: own.id,
-                keeper: None,
-            },
+            mark: Mark { owner: own.id, keeper: None },
         })
     }
 
@@ -59,10 +56,7 @@ impl Keeper {
     /// Ends the processes left by dead programs that had the same tag, and counts them.
     pub fn end_orphans(&self) -> usize {
         let orphaned = |mark: Mark| !mark.owner.is_running();
-        let family = Family {
-            marked: Some((&self.name, &orphaned)),
-            ..Family::default()
-        };
+        let family = Family { marked: Some((&self.name, &orphaned)), ..Family::default() };
         family.end(|none_found| none_found)
     }
 
@@ -73,11 +67,7 @@ impl Keeper {
         command.args(&self.prefix()[1..]);
         spawn::in_new_session(&mut command);
         configure(&mut command);
-        Ok(Kept {
-            child: command.spawn()?,
-            keeper: self.clone(),
-            reaped: false,
-        })
+        Ok(Kept { child: command.spawn()?, keeper: self.clone(), reaped: false })
     }
 }
 
@@ -115,11 +105,8 @@ impl Kept {
             let session = Some(self.pid().as_raw_pid());
             let owner = self.keeper.mark.owner;
             let same_command = |mark: Mark| mark.owner == owner && mark.keeper == session;
-            let family = Family {
-                parent: None,
-                session,
-                marked: Some((&self.keeper.name, &same_command)),
-            };
+            let family =
+                Family { parent: None, session, marked: Some((&self.keeper.name, &same_command)) };
             family.end(|none_found| none_found);
         }
         self.child.wait()

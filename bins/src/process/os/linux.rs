@@ -38,9 +38,7 @@ pub fn processes() -> Vec<Process> {
         return Vec::new();
     }
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?))
-        .collect()
+    entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
 
 pub fn process(pid: i32) -> Option<Process> {
@@ -50,10 +48,7 @@ pub fn process(pid: i32) -> Option<Process> {
 fn parse_stat(pid: i32, stat: &[u8]) -> Option<Process> {
     // The name before the last parenthesis may hold any bytes.
     let after_name = &stat[memchr::memrchr(b')', stat)? + 1..];
-    let fields: Vec<_> = str::from_utf8(after_name)
-        .ok()?
-        .split_whitespace()
-        .collect();
+    let fields: Vec<_> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
     let started = fields.get(19)?.parse().ok()?;
     let threads = fields[17];
     Some(Process {

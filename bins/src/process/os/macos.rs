@@ -10,10 +10,8 @@ use super::{Identity, Inhibitor, Process};
 /// Orphans go to launchd, so they are found by session and marker.
 pub const ADOPTS_ORPHANS: bool = false;
 
-pub const INHIBITOR: Inhibitor = Inhibitor {
-    program: "caffeinate",
-    script: r#"exec "$0" -i -s cat"#,
-};
+pub const INHIBITOR: Inhibitor =
+    Inhibitor { program: "caffeinate", script: r#"exec "$0" -i -s cat"# };
 
 pub fn executable() -> io::Result<PathBuf> {
     std::env::current_exe()
@@ -67,10 +65,7 @@ fn load(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> System {
 fn row(process: &sysinfo::Process) -> Option<Process> {
     let pid = rustix::process::Pid::from_raw(process.pid().as_u32().cast_signed())?;
     Some(Process {
-        id: Identity {
-            pid: pid.as_raw_pid(),
-            started: process.start_time(),
-        },
+        id: Identity { pid: pid.as_raw_pid(), started: process.start_time() },
         parent: process.parent().map_or(0, Pid::as_u32).cast_signed(),
         group: getpgid(Some(pid)).ok()?.as_raw_pid(),
         session: getsid(Some(pid)).ok()?.as_raw_pid(),
