@@ -17,18 +17,14 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     steps.require("rustfmt", || cargo("fmt --all --check"));
     steps.require("shellcheck", || {
-        command(find("shellcheck")?)
-            .arg(workspace.root.join(".ci/run"))
-            .run()
+        command(find("shellcheck")?).arg(workspace.root.join(".ci/run")).run()
     });
     steps.require("cargo-deny", || {
         find("cargo-deny")?;
         cargo("deny --locked check licenses bans sources")
     });
     steps.attempt("advisories", || advisories(workspace));
-    steps.require("clippy", || {
-        cargo("clippy --locked --workspace --all-targets -- -D warnings")
-    });
+    steps.require("clippy", || cargo("clippy --locked --workspace --all-targets -- -D warnings"));
     steps.require("programs alone", || each_program_alone(workspace));
     steps.require("rustdoc", || {
         let mut doc = workspace.cargo("doc --locked --workspace --no-deps");
@@ -50,11 +46,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     println!("\n{}", steps.summary.join("\n"));
     println!("{:<16}{:>6.1} s", "total", started.elapsed().as_secs_f64());
-    ensure!(
-        steps.failed.is_empty(),
-        "failed: {}",
-        steps.failed.join(", ")
-    );
+    ensure!(steps.failed.is_empty(), "failed: {}", steps.failed.join(", "));
     Ok(())
 }
 
@@ -80,10 +72,7 @@ impl Steps {
                 format!("FAILED: {error:#}")
             }
         };
-        let line = format!(
-            "{name:<16}{:>6.1} s  {verdict}",
-            started.elapsed().as_secs_f64()
-        );
+        let line = format!("{name:<16}{:>6.1} s  {verdict}", started.elapsed().as_secs_f64());
         println!("{line}");
         self.summary.push(line);
     }
@@ -92,14 +81,9 @@ impl Steps {
 fn each_program_alone(workspace: &Workspace) -> Result<()> {
     for program in &workspace.programs {
         let (name, features) = (&program.name, program.required_features.join(","));
-        ensure!(
-            !features.is_empty(),
-            "`{name}` has no `required-features` in its manifest"
-        );
+        ensure!(!features.is_empty(), "`{name}` has no `required-features` in its manifest");
         let only = format!("--bin {name} --no-default-features --features {features}");
-        workspace
-            .cargo(&format!("check --locked -p {PROGRAMS_PACKAGE} {only}"))
-            .run()?;
+        workspace.cargo(&format!("check --locked -p {PROGRAMS_PACKAGE} {only}")).run()?;
     }
     Ok(())
 }
@@ -108,18 +92,11 @@ fn each_program_alone(workspace: &Workspace) -> Result<()> {
 fn advisories(workspace: &Workspace) -> Result<Outcome> {
     let cargo_home =
         PathBuf::from(std::env::var_os("CARGO_HOME").context("CARGO_HOME is not set")?);
-    let mut databases = cargo_home
-        .join("advisory-dbs")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
+    let mut databases = cargo_home.join("advisory-dbs").read_dir().into_iter().flatten().flatten();
     if !databases.any(|database| database.path().join("crates").is_dir()) {
         let why = "no advisory database; with a network, `cargo deny fetch db` gets it";
         return Ok(Outcome::Skipped(why.to_owned()));
     }
-    workspace
-        .cargo("deny --locked check --disable-fetch advisories")
-        .run()?;
+    workspace.cargo("deny --locked check --disable-fetch advisories").run()?;
     Ok(Outcome::Passed)
 }

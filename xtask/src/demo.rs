@@ -86,51 +86,29 @@ pub fn run(workspace: &Workspace, built: &Built) -> Result<()> {
         println!("\n{title}\n$ git {}\n{output}", args.join(" "));
         Ok(output)
     };
-    let commits = show(
-        "One commit for each good iteration:",
-        &["log", "--oneline", "main.."],
-    )?;
-    ensure!(
-        commits.lines().count() == 3,
-        "the demo should make three commits"
-    );
+    let commits = show("One commit for each good iteration:", &["log", "--oneline", "main.."])?;
+    ensure!(commits.lines().count() == 3, "the demo should make three commits");
 
-    let saved = home.git(
-        &repo,
-        &["for-each-ref", "--format=%(refname)", "refs/zzz/*/2.1"],
-    )?;
+    let saved = home.git(&repo, &["for-each-ref", "--format=%(refname)", "refs/zzz/*/2.1"])?;
     ensure!(!saved.is_empty(), "the failed iteration was not saved");
     let title = "The failed one was rolled back, but saved first:";
     show(title, &["diff", "--stat", &format!("{saved}^"), &saved])?;
 
     let notes = only_zzz_run(&home)?.join("notes.md");
     println!(
-        "\nThe notes, which each next prompt ends with:\n$ cat {}",
+        "\nThe notes, through which each iteration informs the next:\n$ cat {}",
         notes.display()
     );
-    println!(
-        "{}\n\nThe repository is in {}",
-        read(&notes)?.trim(),
-        repo.display()
-    );
+    println!("{}\n\nThe repository is in {}", read(&notes)?.trim(), repo.display());
     Ok(())
 }
 
 /// One turn of the scripted agent, in the current folder.
 pub fn agent() -> Result<()> {
     io::copy(&mut io::stdin(), &mut io::sink())?;
-    let iteration: usize = std::env::var("ZZZ_ITER")
-        .context("ZZZ_ITER is not set")?
-        .parse()?;
-    let turn = SCRIPT
-        .get(iteration.wrapping_sub(1))
-        .context("the script has ended")?;
-    let Turn {
-        function,
-        body,
-        test: (input, expected),
-        reply,
-    } = turn;
+    let iteration: usize = std::env::var("ZZZ_ITER").context("ZZZ_ITER is not set")?.parse()?;
+    let turn = SCRIPT.get(iteration.wrapping_sub(1)).context("the script has ended")?;
+    let Turn { function, body, test: (input, expected), reply } = turn;
 
     let library = read(Path::new("text.sh"))?;
     let definition = format!("{function}() {{ echo \"$1\" | {body}; }}\n");

@@ -1,7 +1,8 @@
 //! A scratch user: programs run here see nothing of the real one's settings or environment.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,14 +18,8 @@ pub struct Home {
 impl Home {
     /// Creates `dir` with a git identity. Only PATH is inherited.
     pub fn create(dir: PathBuf) -> Result<Self> {
-        write(
-            &dir.join(".gitconfig"),
-            "[user]\nname = zzz\nemail = zzz@example.invalid\n",
-        )?;
-        let mut home = Self {
-            dir: dir.clone(),
-            env: Vec::new(),
-        };
+        write(&dir.join(".gitconfig"), "[user]\nname = zzz\nemail = zzz@example.invalid\n")?;
+        let mut home = Self { dir: dir.clone(), env: Vec::new() };
         home.set("HOME", dir);
         home.set("PATH", std::env::var_os("PATH").unwrap_or_default());
         home.set("LANG", "C.UTF-8");
@@ -46,10 +41,7 @@ impl Home {
 
     pub fn command(&self, cwd: &Path, program: impl AsRef<OsStr>) -> Command {
         let mut command = command(program);
-        command
-            .current_dir(cwd)
-            .env_clear()
-            .envs(self.env.iter().cloned());
+        command.current_dir(cwd).env_clear().envs(self.env.iter().cloned());
         command
     }
 
@@ -62,16 +54,7 @@ impl Home {
         self.git(dir, &["init", "--initial-branch=main"])?;
         // With this threshold git writes one pack instead of a file per object.
         self.git(dir, &["-c", "core.bigFileThreshold=1", "add", "-A"])?;
-        self.git(
-            dir,
-            &[
-                "-c",
-                "maintenance.auto=false",
-                "commit",
-                "-qm",
-                "Start the project",
-            ],
-        )?;
+        self.git(dir, &["-c", "maintenance.auto=false", "commit", "-qm", "Start the project"])?;
         Ok(())
     }
 }
@@ -84,6 +67,12 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes an executable shell script.
+pub fn write_script(path: &Path, body: &str) -> Result<()> {
+    write(path, &format!("#!/bin/sh\n{body}\n"))?;
+    Ok(fs::set_permissions(path, Permissions::from_mode(0o755))?)
+}
+
 pub fn read(path: &Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }
@@ -91,11 +80,7 @@ pub fn read(path: &Path) -> Result<String> {
 /// The folder of the only zzz run that `home` has made.
 pub fn only_zzz_run(home: &Home) -> Result<PathBuf> {
     let runs = fs::read_dir(home.dir.join(".bee/zzz/runs")).context("zzz recorded no run")?;
-    let runs: Vec<_> = runs
-        .flatten()
-        .map(|run| run.path())
-        .filter(|run| run.is_dir())
-        .collect();
+    let runs: Vec<_> = runs.flatten().map(|run| run.path()).filter(|run| run.is_dir()).collect();
     anyhow::ensure!(runs.len() == 1, "expected one run, found {runs:?}");
     Ok(runs[0].clone())
 }

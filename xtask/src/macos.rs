@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::Outcome;
-use crate::process::{Checked, command, find};
+use crate::home::write_script;
+use crate::process::{Checked, command, find, quote};
 use crate::workspace::{Workspace, cache};
 
 const SOURCES: &str = "lib/rustlib/src/rust/library/Cargo.toml";
@@ -17,13 +18,9 @@ pub fn check(workspace: &Workspace) -> Result<Outcome> {
         "check --locked --workspace -Zbuild-std=std,panic_abort --target aarch64-apple-darwin",
     );
     // Build scripts notice RUSTC_BOOTSTRAP: in the main folder it would make everything build again.
-    check
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_TARGET_DIR", workspace.target.join("macos"));
+    check.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_DIR", workspace.target.join("macos"));
     // Nothing is linked, so C code need not compile.
-    check
-        .env("CC_aarch64_apple_darwin", "true")
-        .env("AR_aarch64_apple_darwin", "true");
+    check.env("CC_aarch64_apple_darwin", "true").env("AR_aarch64_apple_darwin", "true");
 
     let sysroot = PathBuf::from(rustc("--print=sysroot")?);
     if !sysroot.join(SOURCES).exists() {
@@ -37,38 +34,27 @@ pub fn check(workspace: &Workspace) -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
-/// Links the toolchain into conda-forge's rust-src. A rustc started through a link takes the
-/// link's surroundings for its sysroot, so the installed toolchain stays as it is.
+/// A rustc whose sysroot is conda-forge's rust-src, so that the installed toolchain stays as it is.
 fn rustc_with_sources(sysroot: &Path) -> Result<PathBuf> {
     let version = rustc("--version")?;
     let version = version.split(' ').nth(1).unwrap_or_default();
     let private = cache("bee-tools")?.join(format!("rust-src-{version}"));
     if !private.join(SOURCES).exists() {
         command("micromamba")
-            .args([
-                "create",
-                "--quiet",
-                "--yes",
-                "--no-deps",
-                "--channel=conda-forge",
-                "--prefix",
-            ])
+            .args(["create", "--quiet", "--yes", "--no-deps", "--channel=conda-forge", "--prefix"])
             .arg(&private)
             .arg(format!("rust-src={version}"))
             .run()?;
     }
-    fs::create_dir_all(private.join("bin"))?;
-    for part in [
-        "bin/rustc".to_owned(),
-        format!("lib/rustlib/{}", rustc("--print=host-tuple")?),
-    ] {
-        let link = private.join(&part);
-        if link.is_symlink() {
-            fs::remove_file(&link)?;
-        }
-        symlink(sysroot.join(&part), link)?;
+    let host = format!("lib/rustlib/{}", rustc("--print=host-tuple")?);
+    if private.join(&host).is_symlink() {
+        fs::remove_file(private.join(&host))?;
     }
-    Ok(private.join("bin/rustc"))
+    symlink(sysroot.join(&host), private.join(&host))?;
+
+    let (wrapper, real) = (private.join("rustc"), quote(sysroot.join("bin/rustc")));
+    write_script(&wrapper, &format!("exec {real} --sysroot {} \"$@\"", quote(&private)))?;
+    Ok(wrapper)
 }
 
 fn rustc(question: &str) -> Result<String> {

@@ -24,10 +24,7 @@ pub fn find(program: &str) -> Result<PathBuf> {
 
 /// `text` as one word of a shell command.
 pub fn quote(text: impl AsRef<OsStr>) -> String {
-    format!(
-        "'{}'",
-        text.as_ref().to_string_lossy().replace('\'', r"'\''")
-    )
+    format!("'{}'", text.as_ref().to_string_lossy().replace('\'', r"'\''"))
 }
 
 /// Ways to run a command for which any exit code but 0 is an error.
@@ -40,17 +37,13 @@ pub trait Checked {
 
 impl Checked for Command {
     fn run(&mut self) -> Result<()> {
-        let status = self
-            .status()
-            .with_context(|| format!("cannot start {}", line(self)))?;
+        let status = self.status().with_context(|| format!("cannot start {}", line(self)))?;
         ensure!(status.success(), "{} ended with {status}", line(self));
         Ok(())
     }
 
     fn read(&mut self) -> Result<String> {
-        let output = self
-            .output()
-            .with_context(|| format!("cannot start {}", line(self)))?;
+        let output = self.output().with_context(|| format!("cannot start {}", line(self)))?;
         ensure!(
             output.status.success(),
             "{} ended with {}\n{}",
@@ -58,16 +51,11 @@ impl Checked for Command {
             output.status,
             String::from_utf8_lossy(&output.stderr).trim_end()
         );
-        Ok(String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .to_owned())
+        Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
     }
 }
 
 fn line(command: &Command) -> String {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    format!(
-        "`{}`",
-        words.collect::<Vec<_>>().join(OsStr::new(" ")).display()
-    )
+    format!("`{}`", words.collect::<Vec<_>>().join(OsStr::new(" ")).display())
 }

@@ -47,9 +47,7 @@ impl Built {
 
 impl Workspace {
     pub fn load() -> Result<Self> {
-        let metadata = cargo()
-            .args(["metadata", "--no-deps", "--format-version=1"])
-            .read()?;
+        let metadata = cargo().args(["metadata", "--no-deps", "--format-version=1"]).read()?;
         let metadata: Value = serde_json::from_str(&metadata)?;
         let programs = items(&metadata["packages"])
             .filter(|package| package["name"] == PROGRAMS_PACKAGE)
@@ -88,11 +86,7 @@ impl Workspace {
         self.cargo(&format!("build --locked {args}")).run()?;
         let folder = self.target.join(folder);
         Ok(Built {
-            programs: self
-                .programs
-                .iter()
-                .map(|program| folder.join(&program.name))
-                .collect(),
+            programs: self.programs.iter().map(|program| folder.join(&program.name)).collect(),
             xtask: self.xtask.clone(),
         })
     }
@@ -100,10 +94,7 @@ impl Workspace {
 
 /// The folder `name` of the user's cache, where downloads outlive a checkout.
 pub fn cache(name: &str) -> Result<PathBuf> {
-    let dir = std::env::home_dir()
-        .context("HOME is not set")?
-        .join(".cache")
-        .join(name);
+    let dir = std::env::home_dir().context("HOME is not set")?.join(".cache").join(name);
     std::fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
     Ok(dir)
 }
@@ -125,8 +116,5 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn text(value: &Value) -> Result<String> {
-    Ok(value
-        .as_str()
-        .context("unexpected output from `cargo metadata`")?
-        .to_owned())
+    Ok(value.as_str().context("unexpected output from `cargo metadata`")?.to_owned())
 }

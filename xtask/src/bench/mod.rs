@@ -36,22 +36,13 @@ impl Bench {
 pub fn run(workspace: &Workspace, filter: &str) -> Result<()> {
     let mut benchmarks = [zzz::BENCHMARKS].concat();
     benchmarks.retain(|(name, _)| name.contains(filter));
-    ensure!(
-        !benchmarks.is_empty(),
-        "no benchmark has `{filter}` in its name"
-    );
+    ensure!(!benchmarks.is_empty(), "no benchmark has `{filter}` in its name");
 
     let built = workspace.build(Build::Release)?;
     // On a real disk, which /tmp may not be.
-    let scratch = tempfile::Builder::new()
-        .prefix("run-")
-        .tempdir_in(cache("bee-bench")?)?;
+    let scratch = tempfile::Builder::new().prefix("run-").tempdir_in(cache("bee-bench")?)?;
     let home = Home::create(scratch.path().join("home"))?;
-    let bench = Bench {
-        built,
-        home,
-        scratch: scratch.path().to_owned(),
-    };
+    let bench = Bench { built, home, scratch: scratch.path().to_owned() };
 
     let mut rows = Vec::new();
     for (name, measure) in benchmarks {
@@ -77,10 +68,7 @@ fn interleaved<const N: usize>(rounds: usize, mut contenders: [Sampler; N]) -> R
             }
         }
     }
-    ensure!(
-        samples.iter().all(|samples| !samples.is_empty()),
-        "a contender gave no sample"
-    );
+    ensure!(samples.iter().all(|samples| !samples.is_empty()), "a contender gave no sample");
     Ok(samples.map(median_ms))
 }
 
@@ -96,9 +84,7 @@ mod tests {
 
     #[test]
     fn the_warm_up_round_is_left_out_of_the_median() {
-        let mut times = [9000, 4000, 1000, 2000, 8000]
-            .map(Duration::from_millis)
-            .into_iter();
+        let mut times = [9000, 4000, 1000, 2000, 8000].map(Duration::from_millis).into_iter();
         let mut next = || Ok(times.next().into_iter().collect());
         assert_eq!(interleaved(4, [&mut next]).unwrap(), [3000.0]);
     }

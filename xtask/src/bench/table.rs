@@ -21,32 +21,24 @@ pub enum Target {
 pub fn markdown(rows: &[Row]) -> String {
     let head =
         "| Work | Ours | Beside | Ratio | Target | Met |\n| --- | --- | --- | --- | --- | --- |\n";
-    rows.iter()
-        .fold(head.to_owned(), |table, row| table + &row.markdown())
+    rows.iter().fold(head.to_owned(), |table, row| table + &row.markdown())
 }
 
 impl Row {
     fn markdown(&self) -> String {
-        let Self {
-            work, unit, ours, ..
-        } = self;
+        let Self { work, unit, ours, .. } = self;
         let ratio = self.peer.map(|(_, peer)| ours / peer);
         let (target, met) = match self.target {
             Target::None => (String::new(), None),
             Target::AtMost(limit) => (format!("≤ {limit} {unit}"), Some(*ours <= limit)),
-            Target::Ratio(limit) => (
-                format!("≤ {limit}x"),
-                Some(ratio.is_some_and(|r| r <= limit)),
-            ),
+            Target::Ratio(limit) => {
+                (format!("≤ {limit}x"), Some(ratio.is_some_and(|r| r <= limit)))
+            }
         };
         let met = met.map_or("", |met| if met { "yes" } else { "**no**" });
-        let peer = self
-            .peer
-            .map(|(name, peer)| format!("{name}: {peer:.1} {unit}"))
-            .unwrap_or_default();
-        let ratio = ratio
-            .map(|ratio| format!("{ratio:.2}x"))
-            .unwrap_or_default();
+        let peer =
+            self.peer.map(|(name, peer)| format!("{name}: {peer:.1} {unit}")).unwrap_or_default();
+        let ratio = ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
         format!("| {work} | {ours:.1} {unit} | {peer} | {ratio} | {target} | {met} |\n")
     }
 }
@@ -57,16 +49,8 @@ mod tests {
 
     #[test]
     fn a_missed_target_is_marked() {
-        let row = |peer, target| {
-            Row {
-                work: "w".into(),
-                unit: "ms",
-                ours: 6.0,
-                peer,
-                target,
-            }
-            .markdown()
-        };
+        let row =
+            |peer, target| Row { work: "w".into(), unit: "ms", ours: 6.0, peer, target }.markdown();
         let peer = Some(("p", 10.0));
         assert_eq!(
             row(peer, Target::Ratio(0.5)),

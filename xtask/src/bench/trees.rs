@@ -39,10 +39,7 @@ impl Tree {
     pub fn checkout(self, home: &Home, scratch: &Path) -> Result<PathBuf> {
         let dir = scratch.join(self.name().replace(' ', "-"));
         if dir.exists() {
-            home.git(
-                &dir,
-                &["checkout", "--quiet", "--force", "-B", "main", "start"],
-            )?;
+            home.git(&dir, &["checkout", "--quiet", "--force", "-B", "main", "start"])?;
             return Ok(dir);
         }
         match self {
@@ -64,13 +61,9 @@ impl Tree {
 
 fn generate(home: &Home, dir: &Path) -> Result<()> {
     for file in 0..200 {
-        let text: String = (0..100)
-            .map(|n| format!("int value_{file}_{n}(void) {{ return {n}; }}\n"))
-            .collect();
-        write(
-            &dir.join(format!("src/part{}/file{file}.c", file % 20)),
-            &text,
-        )?;
+        let text: String =
+            (0..100).map(|n| format!("int value_{file}_{n}(void) {{ return {n}; }}\n")).collect();
+        write(&dir.join(format!("src/part{}/file{file}.c", file % 20)), &text)?;
     }
     home.import(dir)
 }
@@ -87,17 +80,13 @@ fn linux(home: &Home) -> Result<PathBuf> {
     let unpack = format!(
         "apt-get download {LINUX} && dpkg-deb -x ./*.deb deb && tar -xf deb/usr/src/{LINUX}.tar.xz"
     );
-    command("sh")
-        .args(["-c", &unpack])
-        .current_dir(&work)
-        .read()?;
+    command("sh").args(["-c", &unpack]).current_dir(&work).read()?;
 
     let tree = work.path().join(LINUX);
     // Debian's block, the last in the file, ignores everything at the top level.
     let rules = read(&tree.join(".gitignore"))?;
-    let (upstream, _) = rules
-        .split_once("# Debian packaging")
-        .context("no Debian block in .gitignore")?;
+    let (upstream, _) =
+        rules.split_once("# Debian packaging").context("no Debian block in .gitignore")?;
     write(&tree.join(".gitignore"), upstream)?;
     home.import(&tree)?;
     home.git(&tree, &["repack", "-adq", "--window=0"])?;

@@ -17,18 +17,10 @@ use super::{Bench, Benchmark, interleaved, median_ms};
 use crate::process::{Checked, command, quote};
 
 pub const BENCHMARKS: &[Benchmark] = &[
-    ("zzz/iteration/small", |bench| {
-        iterations(bench, Tree::Small, Target::AtMost(32.0))
-    }),
-    ("zzz/iteration/large", |bench| {
-        iterations(bench, Tree::Large, Target::Ratio(0.5))
-    }),
-    ("zzz/start-up/small", |bench| {
-        start_up(bench, Tree::Small, Target::AtMost(25.0))
-    }),
-    ("zzz/start-up/large", |bench| {
-        start_up(bench, Tree::Large, Target::None)
-    }),
+    ("zzz/iteration/small", |bench| iterations(bench, Tree::Small, Target::AtMost(32.0))),
+    ("zzz/iteration/large", |bench| iterations(bench, Tree::Large, Target::Ratio(0.5))),
+    ("zzz/start-up/small", |bench| start_up(bench, Tree::Small, Target::AtMost(25.0))),
+    ("zzz/start-up/large", |bench| start_up(bench, Tree::Large, Target::None)),
     ("zzz/long-run", long_run),
 ];
 
@@ -48,10 +40,7 @@ const GNHF: [(&[&str], i32); 7] = [
 
 /// Appends to the first C file of the tree's source folder.
 fn edit(tree: Tree) -> String {
-    format!(
-        r#"set -- {}/*.c; echo "// $ZZZ_ITER" >> "$1""#,
-        tree.source_folder()
-    )
+    format!(r#"set -- {}/*.c; echo "// $ZZZ_ITER" >> "$1""#, tree.source_folder())
 }
 
 /// Deletes that file, and adds one in the same folder.
@@ -70,24 +59,13 @@ fn iterations(bench: &Bench, tree: Tree, target: Target) -> Result<Vec<Row>> {
         };
         let mut peer = || {
             let repo = bench.checkout(tree)?;
-            (1..=ITERATIONS_PER_ROUND)
-                .map(|n| gnhf_iteration(bench, &repo, &agent, n))
-                .collect()
+            (1..=ITERATIONS_PER_ROUND).map(|n| gnhf_iteration(bench, &repo, &agent, n)).collect()
         };
         let [ours, peer] = interleaved(ROUNDS, [&mut ours, &mut peer])?;
         let work = format!("zzz: committed iteration, {change}, {}", tree.name());
-        Ok(Row {
-            work,
-            unit: "ms",
-            ours,
-            peer: Some(("gnhf's git sequence", peer)),
-            target,
-        })
+        Ok(Row { work, unit: "ms", ours, peer: Some(("gnhf's git sequence", peer)), target })
     };
-    let changes = [
-        ("an edit", edit(tree)),
-        ("a new file and a deletion", add_and_delete(tree)),
-    ];
+    let changes = [("an edit", edit(tree)), ("a new file and a deletion", add_and_delete(tree))];
     changes.into_iter().map(row).collect()
 }
 
@@ -101,10 +79,7 @@ fn gnhf_iteration(bench: &Bench, repo: &Path, agent: &str, number: usize) -> Res
         .read()?;
     for (args, exit) in GNHF {
         let status = bench.home.command(repo, "git").args(args).output()?.status;
-        ensure!(
-            status.code() == Some(exit),
-            "git {args:?} ended with {status}"
-        );
+        ensure!(status.code() == Some(exit), "git {args:?} ended with {status}");
     }
     Ok(started.elapsed())
 }
@@ -112,13 +87,7 @@ fn gnhf_iteration(bench: &Bench, repo: &Path, agent: &str, number: usize) -> Res
 fn start_up(bench: &Bench, tree: Tree, target: Target) -> Result<Vec<Row>> {
     let [ours] = interleaved(3 * ROUNDS, [&mut || launches(bench, tree, &edit(tree), 1)])?;
     let work = format!("zzz: start-up to the agent's launch, {}", tree.name());
-    Ok(vec![Row {
-        work,
-        unit: "ms",
-        ours,
-        peer: None,
-        target,
-    }])
+    Ok(vec![Row { work, unit: "ms", ours, peer: None, target }])
 }
 
 /// Compares the end of a run of 1,000 iterations with its iteration 100.
@@ -127,34 +96,19 @@ fn long_run(bench: &Bench) -> Result<Vec<Row>> {
     const LATE: usize = 1000;
     let (mut times, mut sizes) = (Vec::new(), Vec::new());
     // Ten more, so that zzz is still there to be measured at the last mark.
-    drive(
-        bench,
-        Tree::Small,
-        "wc -c",
-        &edit(Tree::Small),
-        LATE + 10,
-        |launch| {
-            times.push(launch.after);
-            if [EARLY, LATE].contains(&times.len()) {
-                let memory = command("ps")
-                    .args(["-o", "rss=", "-p", &launch.zzz.to_string()])
-                    .read()?;
-                sizes.push(
-                    [memory.trim().parse::<f64>()?, launch.report.trim().parse()?]
-                        .map(|n| n / 1024.0),
-                );
-            }
-            Ok(())
-        },
-    )?;
-    let pace = |end: usize| {
-        median_ms(
-            times[end - 50..end]
-                .windows(2)
-                .map(|t| t[1] - t[0])
-                .collect(),
-        )
-    };
+    drive(bench, Tree::Small, "wc -c", &edit(Tree::Small), LATE + 10, |launch| {
+        times.push(launch.after);
+        if [EARLY, LATE].contains(&times.len()) {
+            let memory =
+                command("ps").args(["-o", "rss=", "-p", &launch.zzz.to_string()]).read()?;
+            sizes.push(
+                [memory.trim().parse::<f64>()?, launch.report.trim().parse()?].map(|n| n / 1024.0),
+            );
+        }
+        Ok(())
+    })?;
+    let pace =
+        |end: usize| median_ms(times[end - 50..end].windows(2).map(|t| t[1] - t[0]).collect());
     let row = |what: &str, unit, early, ours, target| Row {
         work: format!("zzz: {what} at iteration 1,000"),
         unit,
@@ -166,13 +120,7 @@ fn long_run(bench: &Bench) -> Result<Vec<Row>> {
     Ok(vec![
         row("resident memory", "MiB", sizes[0][0], sizes[1][0], flat),
         row("prompt size", "KiB", sizes[0][1], sizes[1][1], flat),
-        row(
-            "time per iteration",
-            "ms",
-            pace(EARLY),
-            pace(LATE),
-            Target::None,
-        ),
+        row("time per iteration", "ms", pace(EARLY), pace(LATE), Target::None),
     ])
 }
 
@@ -213,18 +161,9 @@ fn drive(
     // Open for writing too, so that it stays open between launches.
     let reports = File::options().read(true).write(true).open(&fifo)?;
     let log = bench.scratch.join("zzz.log");
-    let agent = format!(
-        "{report} > {}; {change}; echo 'feat: one more step'",
-        quote(&fifo)
-    );
+    let agent = format!("{report} > {}; {change}; echo 'feat: one more step'", quote(&fifo));
     let mut zzz = bench.home.command(&repo, bench.built.program("zzz")?);
-    zzz.args([
-        "--agent-cmd",
-        &agent,
-        "--max-iterations",
-        &count.to_string(),
-        "keep the tree busy",
-    ]);
+    zzz.args(["--agent-cmd", &agent, "--max-iterations", &count.to_string(), "keep the tree busy"]);
     zzz.stdout(Stdio::null()).stderr(File::create(&log)?);
 
     let started = Instant::now();
@@ -242,19 +181,12 @@ fn drive(
                 break;
             }
             launched += 1;
-            on_launch(Launch {
-                after: started.elapsed(),
-                report,
-                zzz,
-            })?;
+            on_launch(Launch { after: started.elapsed(), report, zzz })?;
         }
         Ok::<_, anyhow::Error>(waiter.join().ok().context("lost zzz")??)
     })?;
 
-    let commits: usize = bench
-        .home
-        .git(&repo, &["rev-list", "--count", "start..HEAD"])?
-        .parse()?;
+    let commits: usize = bench.home.git(&repo, &["rev-list", "--count", "start..HEAD"])?.parse()?;
     ensure!(
         status.success() && launched == count && commits == count,
         "zzz ended with {status} after {launched} launches and {commits} of {count} commits:\n{}",

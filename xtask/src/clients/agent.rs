@@ -14,12 +14,8 @@ use crate::workspace::cache;
 const KEY: &str = "made-up-key";
 
 /// Dollars per million tokens: the list price of Claude Sonnet 4.5, which pi is given as well.
-const PRICES: [(&str, f64); 4] = [
-    ("input", 3.0),
-    ("output", 15.0),
-    ("cacheRead", 0.3),
-    ("cacheWrite", 3.75),
-];
+const PRICES: [(&str, f64); 4] =
+    [("input", 3.0), ("output", 15.0), ("cacheRead", 0.3), ("cacheWrite", 3.75)];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Agent {
@@ -31,13 +27,7 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 5] = [
-        Self::Codex,
-        Self::Opencode,
-        Self::Gemini,
-        Self::Pi,
-        Self::Claude,
-    ];
+    pub const ALL: [Self; 5] = [Self::Codex, Self::Opencode, Self::Gemini, Self::Pi, Self::Claude];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -65,16 +55,8 @@ impl Agent {
 
     /// Its path in the install. No install script runs, so native programs are named directly.
     pub fn executable(self) -> String {
-        let os = if cfg!(target_os = "macos") {
-            "darwin"
-        } else {
-            "linux"
-        };
-        let arch = if cfg!(target_arch = "aarch64") {
-            "arm64"
-        } else {
-            "x64"
-        };
+        let os = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
+        let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
         match self {
             Self::Claude => format!("node_modules/@anthropic-ai/claude-code-{os}-{arch}/claude"),
             Self::Opencode => format!("node_modules/opencode-{os}-{arch}/bin/opencode"),
@@ -93,13 +75,7 @@ impl Agent {
         }
         println!("installing {package}@{version}");
         command(find("npm")?)
-            .args([
-                "install",
-                "--ignore-scripts",
-                "--no-audit",
-                "--no-fund",
-                "--prefix",
-            ])
+            .args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"])
             .arg(dir)
             .arg(format!("{package}@{version}"))
             .run()
@@ -118,16 +94,9 @@ impl Agent {
 
     /// What the CLI should report `usage` to cost, if it reports costs.
     pub fn cost(self, usage: Usage) -> Option<f64> {
-        let counts = [
-            usage.fresh,
-            usage.output,
-            usage.cache_read,
-            usage.cache_write,
-        ];
-        let dollars = counts
-            .iter()
-            .zip(PRICES)
-            .map(|(&count, (_, price))| count as f64 * price / 1e6);
+        let counts = [usage.fresh, usage.output, usage.cache_read, usage.cache_write];
+        let dollars =
+            counts.iter().zip(PRICES).map(|(&count, (_, price))| count as f64 * price / 1e6);
         (!matches!(self, Self::Codex | Self::Gemini)).then(|| dollars.sum())
     }
 
@@ -190,10 +159,7 @@ impl Agent {
                     "baseUrl": format!("{url}/v1"), "api": "openai-completions", "apiKey": KEY,
                     "models": [{"id": "model", "cost": Value::from_iter(PRICES)}],
                 });
-                home.write(
-                    ".pi/agent/models.json",
-                    json!({"providers": {"scripted": provider}}),
-                )?;
+                home.write(".pi/agent/models.json", json!({"providers": {"scripted": provider}}))?;
                 &["PI_OFFLINE", "PI_SKIP_VERSION_CHECK"]
             }
         };
@@ -270,10 +236,7 @@ impl Agent {
                 |reset, _| {
                     Refusal::new(429, "The usage limit has been reached.")
                         .header("anthropic-ratelimit-unified-status", "rejected")
-                        .header(
-                            "anthropic-ratelimit-unified-representative-claim",
-                            "five_hour",
-                        )
+                        .header("anthropic-ratelimit-unified-representative-claim", "five_hour")
                         .header("anthropic-ratelimit-unified-reset", reset)
                 }
             }
@@ -285,10 +248,7 @@ impl Agent {
             },
             Self::Gemini => |_, left| {
                 let message = "You have exhausted your capacity on this model.";
-                Refusal::new(
-                    429,
-                    &format!("{message} Your quota will reset after {left}s."),
-                )
+                Refusal::new(429, &format!("{message} Your quota will reset after {left}s."))
             },
             Self::Opencode => {
                 // Uses up its five retries.
@@ -300,10 +260,7 @@ impl Agent {
                 let retry = json!({"enabled": false, "provider": {"maxRetries": 0}});
                 home.write(".pi/agent/settings.json", json!({"retry": retry}))?;
                 |_, left| {
-                    Refusal::new(
-                        429,
-                        &format!("Rate limit reached. Please try again in {left}s."),
-                    )
+                    Refusal::new(429, &format!("Rate limit reached. Please try again in {left}s."))
                 }
             }
         };

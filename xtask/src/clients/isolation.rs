@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 use tempfile::TempDir;
 
 use super::{CASE_TASK, Case};
-use crate::home::{read, write};
+use crate::home::{read, write_script};
 use crate::process::{Checked, command, find, quote};
 use crate::workspace::Built;
 
@@ -61,11 +61,8 @@ impl Isolation {
         let log = dir.path().join("case.log");
         let output = File::create(&log)?;
         let mut command = self.lay_out(case, dir.path())?;
-        let mut child = command
-            .stdout(output.try_clone()?)
-            .stderr(output)
-            .process_group(0)
-            .spawn()?;
+        let mut child =
+            command.stdout(output.try_clone()?).stderr(output).process_group(0).spawn()?;
 
         let group = Pid::from_child(&child);
         let (done, ended) = mpsc::channel();
@@ -78,11 +75,7 @@ impl Isolation {
                 format!("still running after {DEADLINE:?}")
             }
         };
-        bail!(
-            "{}({end}; files kept in {})",
-            read(&log)?,
-            dir.keep().display()
-        )
+        bail!("{}({end}; files kept in {})", read(&log)?, dir.keep().display())
     }
 
     /// Puts the agent's launcher in `dir`, and returns the command that runs the case there.
@@ -95,27 +88,17 @@ impl Isolation {
             install = dir.join("install");
             chown(dir, Some(NOBODY), Some(NOBODY))?;
             let ids = [format!("--reuid={NOBODY}"), format!("--regid={NOBODY}")];
-            words.extend(
-                ["setpriv".into(), "--clear-groups".into()]
-                    .into_iter()
-                    .chain(ids),
-            );
+            words.extend(["setpriv".into(), "--clear-groups".into()].into_iter().chain(ids));
         }
 
         let launcher = dir.join("bin").join(case.agent.name());
         let launches = quote(dir.join("launches"));
         let real = quote(install.join(case.agent.executable()));
-        write(
-            &launcher,
-            &format!("#!/bin/sh\necho \"$1\" >> {launches}\nexec {real} \"$@\"\n"),
-        )?;
-        fs::set_permissions(&launcher, Permissions::from_mode(0o755))?;
+        write_script(&launcher, &format!("echo \"$1\" >> {launches}\nexec {real} \"$@\""))?;
 
         words.extend(["xtask", CASE_TASK, &case.name].map(String::from));
         let system = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"].map(PathBuf::from);
-        let path = [dir.join("bin"), self.stage.path().to_owned()]
-            .into_iter()
-            .chain(system);
+        let path = [dir.join("bin"), self.stage.path().to_owned()].into_iter().chain(system);
         let mut command = command(&words[0]);
         command.args(&words[1..]).arg(dir).current_dir(dir);
         command.env_clear().env("PATH", std::env::join_paths(path)?);
@@ -125,21 +108,10 @@ impl Isolation {
 
 /// A network of loopback alone, and a PID namespace that ends every process with the case.
 fn namespaces() -> Vec<String> {
-    let mut words = vec![
-        "unshare",
-        "--net",
-        "--pid",
-        "--fork",
-        "--mount-proc",
-        "--kill-child",
-    ];
+    let mut words = vec!["unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
     // The shell stays, as the process that reaps orphans.
-    let shell = [
-        "sh",
-        "-c",
-        r#"PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && "$@"; exit"#,
-        "sh",
-    ];
+    let shell =
+        ["sh", "-c", r#"PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && "$@"; exit"#, "sh"];
     if geteuid().is_root() {
         words.extend(shell);
     } else {

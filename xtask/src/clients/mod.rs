@@ -41,15 +41,7 @@ impl Case {
     /// One case of `scenario` for each of `agents`.
     fn each(scenario: &str, agents: &[Agent], user: User, run: Scenario) -> Vec<Self> {
         let name = |agent: Agent| format!("{scenario}/{}", agent.name());
-        agents
-            .iter()
-            .map(|&agent| Self {
-                name: name(agent),
-                agent,
-                user,
-                run,
-            })
-            .collect()
+        agents.iter().map(|&agent| Self { name: name(agent), agent, user, run }).collect()
     }
 }
 
@@ -77,11 +69,8 @@ pub fn run(built: &Built, filter: &str) -> Result<()> {
                 while let Some(case) = next() {
                     let started = Instant::now();
                     let result = isolation.run(case);
-                    let line = format!(
-                        "{:<32}{:>5.1} s",
-                        case.name,
-                        started.elapsed().as_secs_f64()
-                    );
+                    let line =
+                        format!("{:<32}{:>5.1} s", case.name, started.elapsed().as_secs_f64());
                     match result {
                         Ok(()) => println!("ok    {line}"),
                         Err(error) => {
@@ -97,30 +86,16 @@ pub fn run(built: &Built, filter: &str) -> Result<()> {
     let failed = failed.into_inner();
     println!("took {:.0} s", started.elapsed().as_secs_f64());
     println!("clients: {} passed, {failed} failed", cases.len() - failed);
-    ensure!(
-        failed == 0,
-        "{failed} of {} client cases failed",
-        cases.len()
-    );
+    ensure!(failed == 0, "{failed} of {} client cases failed", cases.len());
     Ok(())
 }
 
 /// Runs the case `name` in `dir`, which [`Isolation::run`] has laid out.
 pub fn run_inside(name: &str, dir: &Path) -> Result<()> {
-    let case = cases()
-        .into_iter()
-        .find(|case| case.name == name)
-        .context("no such case")?;
+    let case = cases().into_iter().find(|case| case.name == name).context("no such case")?;
     let mut scene = Scene::create(case.agent, dir)?;
     let result = (case.run)(&mut scene);
-    let requests = scene
-        .model
-        .requests()
-        .into_iter()
-        .map(|request| request.to_json());
-    fs::write(
-        dir.join("requests.jsonl"),
-        requests.map(|r| format!("{r}\n")).collect::<String>(),
-    )?;
+    let requests = scene.model.requests().into_iter().map(|request| request.to_json());
+    fs::write(dir.join("requests.jsonl"), requests.map(|r| format!("{r}\n")).collect::<String>())?;
     result
 }

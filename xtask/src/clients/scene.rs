@@ -38,13 +38,7 @@ impl Scene {
         let repo = dir.join("repo");
         write(&repo.join(README.0), README.1)?;
         home.import(&repo)?;
-        Ok(Self {
-            agent,
-            model,
-            home,
-            repo,
-            dir: dir.to_owned(),
-        })
+        Ok(Self { agent, model, home, repo, dir: dir.to_owned() })
     }
 
     /// One of our programs, the agent or a system tool, to be run in the repository.
@@ -59,18 +53,12 @@ impl Scene {
     /// How often the agent was started to do work.
     pub fn launches(&self) -> Result<usize> {
         let first_arguments = read(&self.dir.join("launches"))?;
-        Ok(first_arguments
-            .lines()
-            .filter(|argument| *argument != "--version")
-            .count())
+        Ok(first_arguments.lines().filter(|argument| *argument != "--version").count())
     }
 }
 
 /// Fails the case unless `what` is as expected.
 pub fn same<T: PartialEq + Debug>(what: &str, got: T, expected: T) -> Result<()> {
-    ensure!(
-        got == expected,
-        "{what}: got {got:?}, expected {expected:?}"
-    );
+    ensure!(got == expected, "{what}: got {got:?}, expected {expected:?}");
     Ok(())
 }

@@ -31,12 +31,7 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(status: u16, message: &str) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            fields: Map::new(),
-        }
-        .field("message", message)
+        Self { status, headers: Vec::new(), fields: Map::new() }.field("message", message)
     }
 
     pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -94,15 +89,10 @@ impl Model {
     /// Serves until the process ends.
     pub fn start() -> Result<Self> {
         let server = Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?;
-        let model = Self {
-            url: format!("http://{}", server.server_addr()),
-            state: Arc::default(),
-        };
+        let model = Self { url: format!("http://{}", server.server_addr()), state: Arc::default() };
         let state = Arc::clone(&model.state);
         std::thread::spawn(move || {
-            server
-                .incoming_requests()
-                .for_each(|request| serve(&state, request))
+            server.incoming_requests().for_each(|request| serve(&state, request))
         });
         Ok(model)
     }
@@ -158,15 +148,8 @@ impl State {
             Some(Outage { until, refusal }) => Err(refusal(until, until - now.as_secs())),
             None => self.play(api, &body["model"], now.as_secs()),
         };
-        let status = answer
-            .as_ref()
-            .map_or_else(|refusal| refusal.status, |_| 200);
-        self.requests.push(Request {
-            body,
-            status,
-            too_early: outage.is_some(),
-            at: now,
-        });
+        let status = answer.as_ref().map_or_else(|refusal| refusal.status, |_| 200);
+        self.requests.push(Request { body, status, too_early: outage.is_some(), at: now });
         answer
     }
 
@@ -184,12 +167,7 @@ impl State {
         // No two requests cost the same, so one counted twice or not at all shows.
         let n = self.requests.len() as u64 + 1;
         let cache_write = if api == Api::Messages { 50 * n } else { 0 };
-        let usage = Usage {
-            fresh: 100 * n,
-            cache_read: 1000 * n,
-            cache_write,
-            output: 10 * n,
-        };
+        let usage = Usage { fresh: 100 * n, cache_read: 1000 * n, cache_write, output: 10 * n };
         self.total.fresh += usage.fresh;
         self.total.cache_read += usage.cache_read;
         self.total.cache_write += usage.cache_write;
@@ -200,46 +178,26 @@ impl State {
 
 fn serve(state: &Mutex<State>, mut request: tiny_http::Request) {
     let (status, text, headers) = match Api::of(request.url()) {
-        None => (
-            404,
-            "{}".to_owned(),
-            vec![("content-type", "application/json".to_owned())],
-        ),
+        None => (404, "{}".to_owned(), vec![("content-type", "application/json".to_owned())]),
         Some(api) => {
             let body = serde_json::from_reader(std::io::BufReader::new(request.as_reader()));
-            let now = SystemTime::now()
-                .duration_since(UNIX_EPOCH)
-                .unwrap_or_default();
+            let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
             let answer = body
                 .map_err(|error| Refusal::new(400, &format!("The request is not JSON: {error}")))
                 .and_then(|body| lock(state).answer(api, body, now));
             match answer {
-                Ok(events) => (
-                    200,
-                    events,
-                    vec![("content-type", "text/event-stream".to_owned())],
-                ),
+                Ok(events) => (200, events, vec![("content-type", "text/event-stream".to_owned())]),
                 Err(refusal) => {
                     let refusal = refusal.header("content-type", "application/json");
-                    (
-                        refusal.status,
-                        api.error(&refusal).to_string(),
-                        refusal.headers,
-                    )
+                    (refusal.status, api.error(&refusal).to_string(), refusal.headers)
                 }
             }
         }
     };
-    let headers = headers
-        .into_iter()
-        .filter_map(|(name, value)| Header::from_bytes(name, value).ok());
-    let response = Response::new(
-        status.into(),
-        headers.collect(),
-        text.as_bytes(),
-        Some(text.len()),
-        None,
-    );
+    let headers =
+        headers.into_iter().filter_map(|(name, value)| Header::from_bytes(name, value).ok());
+    let response =
+        Response::new(status.into(), headers.collect(), text.as_bytes(), Some(text.len()), None);
     // A CLI may be stopped in the middle of a request.
     let _ = request.respond(response);
 }

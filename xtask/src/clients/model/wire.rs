@@ -39,28 +39,16 @@ impl Api {
             Some(name) => format!("event: {name}\ndata: {event}\n\n"),
             None => format!("data: {event}\n\n"),
         };
-        let end = if self == Self::ChatCompletions {
-            "data: [DONE]\n\n"
-        } else {
-            ""
-        };
+        let end = if self == Self::ChatCompletions { "data: [DONE]\n\n" } else { "" };
         events.iter().map(frame).collect::<String>() + end
     }
 
     pub fn error(self, refusal: &Refusal) -> Value {
         let (kind, openai, google) = match refusal.status {
             401 => ("authentication_error", "invalid_api_key", "UNAUTHENTICATED"),
-            429 => (
-                "rate_limit_error",
-                "rate_limit_exceeded",
-                "RESOURCE_EXHAUSTED",
-            ),
+            429 => ("rate_limit_error", "rate_limit_exceeded", "RESOURCE_EXHAUSTED"),
             500.. => ("api_error", "server_error", "INTERNAL"),
-            _ => (
-                "invalid_request_error",
-                "invalid_request",
-                "INVALID_ARGUMENT",
-            ),
+            _ => ("invalid_request_error", "invalid_request", "INVALID_ARGUMENT"),
         };
         let mut body = match self {
             Self::Messages => json!({"type": "error", "error": {"type": kind}}),
