@@ -74,6 +74,16 @@ impl Lines {
         self.hold(bytes);
     }
 
+    /// Hands over all the finished lines as one, so that a flood costs no work per line.
+    pub fn push_block(&mut self, mut bytes: &[u8], each: impl FnMut(&str)) {
+        if let Some(end) = memchr::memrchr(b'\n', bytes) {
+            self.hold(&bytes[..end]);
+            self.flush(each);
+            bytes = &bytes[end + 1..];
+        }
+        self.hold(bytes);
+    }
+
     /// Hands over the line in progress.
     pub fn flush(&mut self, mut each: impl FnMut(&str)) {
         if !self.pending.is_empty() {

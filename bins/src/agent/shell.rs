@@ -6,8 +6,8 @@ use super::run::{Exit, Phase, Reader};
 use super::trouble::{exit_cause, with_stderr};
 use super::{Ending, Progress, Report};
 
-/// The longest line shown as progress.
-const LINE_LIMIT: usize = 4096;
+/// How much of one burst of output is shown as progress.
+const BURST_LIMIT: usize = 8192;
 
 pub(super) struct Shell<'a> {
     progress: &'a mut dyn FnMut(Progress),
@@ -20,7 +20,7 @@ impl<'a> Shell<'a> {
     pub fn new(progress: &'a mut dyn FnMut(Progress)) -> Self {
         Self {
             progress,
-            lines: Lines::new(LINE_LIMIT),
+            lines: Lines::new(BURST_LIMIT),
             stdout: Excerpt::for_final_message(),
             stderr: Excerpt::for_errors(),
         }
@@ -33,18 +33,7 @@ impl Reader for Shell<'_> {
             return self.stderr.push(bytes);
         }
         self.stdout.push(bytes);
-        // Of a flood only the latest lines are shown, so that it costs no work per line.
-        let cut = bytes.len().saturating_sub(LINE_LIMIT);
-        let mut latest = bytes;
-        if let Some(end) = memchr::memrchr(b'\n', &bytes[..cut]) {
-            self.lines.flush(|_| ());
-            latest = &bytes[end + 1..];
-        }
-        let mut text = String::new();
-        self.lines.push(latest, |line| text.extend([line, "\n"]));
-        if text.pop().is_some() {
-            (self.progress)(Progress::Text(text));
-        }
+        self.lines.push_block(bytes, |text| (self.progress)(Progress::Text(text.to_owned())));
     }
 
     fn phase(&self) -> Phase {

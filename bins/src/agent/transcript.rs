@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::excerpt::Excerpt;
 use super::run::Phase;
-use super::trouble::Trouble;
+use super::trouble::{Class, Trouble};
 use super::{Progress, Usage};
 
 /// The members of a tool's input that best say what it does.
@@ -88,7 +88,10 @@ impl<'a> Transcript<'a> {
     /// Records an error from a log, which explains a silence but never overrules an event.
     pub fn logged(&mut self, trouble: Trouble) {
         if self.phase == Phase::Working && self.outcome.is_none() {
-            self.fail(Phase::Working, trouble);
+            match trouble.class {
+                Class::Limit => self.retrying(trouble),
+                _ => self.fail(Phase::Working, trouble),
+            }
         }
     }
 
