@@ -154,10 +154,10 @@ impl Clock {
         {
             Some(Exit::Dismissed)
         } else if let Some(limit) = past(self.started, turn.timeout) {
-            Some(Exit::TimedOut(format!("the agent timed out after {limit:#}")))
+            Some(Exit::TimedOut(format!("the agent timed out after {limit:#} (--timeout)")))
         } else {
             let limit = past(self.last_heard, turn.idle_timeout)?;
-            let cause = format!("the agent timed out: idle, with no output for {limit:#}");
+            let cause = format!("the agent timed out: idle, with no output for {limit:#} (--idle-timeout)");
             Some(Exit::TimedOut(cause))
         }
     }

@@ -73,6 +73,8 @@ pub struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RefusalKind {
+    /// git is not installed.
+    NoGit,
     /// The folder is not in a git work tree.
     NotARepository,
     /// The work tree has uncommitted changes or a half-done operation.

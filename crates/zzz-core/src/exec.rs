@@ -39,6 +39,8 @@ pub(crate) fn command(program: impl AsRef<OsStr>, dir: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(dir).envs([
         ("GIT_TERMINAL_PROMPT", "0"),
+        // Empty, it also turns off core.askPass and SSH_ASKPASS.
+        ("GIT_ASKPASS", ""),
         ("GIT_EDITOR", "true"),
         ("GCM_INTERACTIVE", "never"),
         ("SSH_ASKPASS_REQUIRE", "never"),
@@ -56,6 +58,8 @@ pub(crate) fn command(program: impl AsRef<OsStr>, dir: &Path) -> Command {
 pub(crate) struct Limits<'a> {
     pub timeout: Option<Duration>,
     pub control: Option<&'a Control>,
+    /// How long a command may run, in all, before an abort applies to it.
+    pub immunity: Duration,
 }
 
 /// What becomes of standard output.
@@ -85,14 +89,18 @@ impl Output {
         matches!(self.exit, Exit::Status(status) if status.success())
     }
 
-    /// How it ended and what it printed.
+    /// How it ended and what it printed. The first line stands alone as a summary.
     pub fn complaint(&self) -> String {
         let ending = match self.exit {
             Exit::Status(status) => status.to_string(),
-            Exit::TimedOut(limit) => format!("timed out after {limit:?}"),
+            Exit::TimedOut(limit) => format!("timed out after {limit:?} (--timeout)"),
             Exit::Cancelled => "cancelled".to_owned(),
         };
-        format!("{ending}\n{}", self.log).trim_end().to_owned()
+        match self.log.trim_start().rsplit_once('\n') {
+            Some((_, last)) => format!("{ending}: {last:.200}\n\n{}", self.log),
+            None if self.log.is_empty() => ending,
+            None => format!("{ending}: {}", self.log.trim_start()),
+        }
     }
 }
 
@@ -168,7 +176,7 @@ pub(crate) fn run(
 
 impl Limits<'_> {
     fn exceeded(&self, started: Instant) -> Option<Exit> {
-        if self.control.is_some_and(Control::is_aborted) {
+        if self.control.is_some_and(Control::is_aborted) && started.elapsed() >= self.immunity {
             return Some(Exit::Cancelled);
         }
         self.timeout.filter(|limit| started.elapsed() >= *limit).map(Exit::TimedOut)
@@ -231,7 +239,7 @@ mod tests {
     fn shell(script: &str, input: &[u8], stdout: Stdout, timeout: Duration) -> Output {
         let mut sh = command("sh", Path::new("/"));
         sh.args(["-c", script]);
-        run(sh, input, stdout, Limits { timeout: Some(timeout), control: None }).unwrap()
+        run(sh, input, stdout, Limits { timeout: Some(timeout), ..Limits::default() }).unwrap()
     }
 
     const AMPLE: Duration = Duration::from_secs(120);

@@ -5,11 +5,9 @@ use std::time::Duration;
 
 use super::{Repository, attempts_prefix, branch_ref};
 use crate::error::{RefusalKind, Result};
-use crate::exec::Limits;
 
-/// The limit of the public operations, which reach the network or run hooks.
+/// The longest that an operation here may take, with its hooks and the network.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
-const LIMITS: Limits<'static> = Limits { timeout: Some(TIMEOUT), control: None };
 
 impl Repository {
     /// The branch that is checked out, or `None` if HEAD is detached.
@@ -28,14 +26,14 @@ impl Repository {
         if self.git.call("remote get-url --").arg(remote).answer()?.is_none() {
             return Ok(false);
         }
-        self.git.with_hooks("fetch --quiet --", LIMITS).arg(remote).logged().run()?;
+        self.git.with_hooks("fetch --quiet --").within(TIMEOUT).arg(remote).logged().run()?;
         Ok(true)
     }
 
     /// Replays the current branch, and no other, onto `onto`. A conflict is an error that
     /// leaves the rebase in progress: see [`abort_rebase`](Self::abort_rebase).
     pub fn rebase(&self, onto: &str) -> Result<()> {
-        let call = self.git.with_hooks("rebase --no-autostash --no-gpg-sign --", LIMITS);
+        let call = self.git.with_hooks("rebase --no-autostash --no-gpg-sign --").within(TIMEOUT);
         call.config("rebase.updateRefs=false").arg(onto).logged().run().map(drop)
     }
 
@@ -57,10 +55,13 @@ impl Repository {
     pub fn fast_forward(&self, base: &str, branch: &str) -> Result<()> {
         let call = if self.current_branch()?.as_deref() == Some(base) {
             let merge = "merge --quiet --ff-only --no-autostash --no-overwrite-ignore";
-            self.git.with_hooks(merge, LIMITS).arg(branch_ref(branch))
+            self.git.with_hooks(merge).within(TIMEOUT).arg(branch_ref(branch))
         } else {
             let refspec = format!("{}:{}", branch_ref(branch), branch_ref(base));
-            self.git.with_hooks("fetch --no-tags --no-write-fetch-head .", LIMITS).arg(refspec)
+            self.git
+                .with_hooks("fetch --no-tags --no-write-fetch-head .")
+                .within(TIMEOUT)
+                .arg(refspec)
         };
         call.logged().run().map(drop)
     }
@@ -88,12 +89,12 @@ impl Repository {
     }
 
     /// Pushes one branch to its own name, without force, whatever the configuration adds.
-    pub(crate) fn push(&self, remote: &str, branch: &str, limits: Limits<'_>) -> Result<()> {
+    pub(crate) fn push(&self, remote: &str, branch: &str) -> Result<()> {
         let name = branch_ref(branch);
         let tracked = self.setting(&format!("branch.{branch}.merge")).is_some();
-        let timeout = Some(limits.timeout.map_or(TIMEOUT, |limit| limit.min(TIMEOUT)));
+
         let push = "push --quiet --no-follow-tags --recurse-submodules=no";
-        let call = self.git.with_hooks(push, Limits { timeout, ..limits });
+        let call = self.git.with_hooks(push).within(TIMEOUT);
         call.config(format!("remote.{remote}.mirror=false"))
             .args((!tracked).then_some("--set-upstream"))
             .args(["--", remote, &format!("{name}:{name}")])
@@ -104,7 +105,7 @@ impl Repository {
 
     /// Checks out `branch` in a new worktree, making it at HEAD if it does not exist.
     pub(crate) fn add_worktree(&self, path: &Path, branch: &str) -> Result<Self> {
-        let add = self.git.with_hooks("worktree add --quiet", LIMITS).logged();
+        let add = self.git.with_hooks("worktree add --quiet").within(TIMEOUT).logged();
         if self.has_branch(branch)? {
             // Clears git's record of a worktree whose folder was deleted.
             self.git.call("worktree remove").arg(path).output()?;
@@ -112,7 +113,7 @@ impl Repository {
         } else {
             add.args(["--no-track", "-b", branch]).arg(path).arg("HEAD").run()?;
         }
-        Ok(Self::open(path)?.with_launcher(self.git.launcher.clone()))
+        self.open_related(path)
     }
 
     /// The caller has seen that it is clean; the force is for its submodules.

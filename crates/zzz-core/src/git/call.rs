@@ -8,12 +8,17 @@ use std::time::Duration;
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 
-use crate::Launcher;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{self, Limits, Output, Stdout};
+use crate::{Control, Launcher};
 
-/// Plumbing takes this long only if a filter or the file system hangs.
-const PLUMBING_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+/// Plumbing is slow only if a filter or the file system hangs. It gets the run's time limit,
+/// within these bounds.
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(60);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
+/// An abort still has a rollback to finish, so it stops only plumbing that drags on.
+const ABORT_IMMUNITY: Duration = Duration::from_secs(10);
 
 /// No daemon may start, and other runs in the repository may hold its refs for a moment.
 const SETTINGS: &[&str] = &[
@@ -26,11 +31,19 @@ const SETTINGS: &[&str] = &[
     "reftable.lockTimeout=5000",
 ];
 
+/// What a run imposes on every command that it starts.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Oversight {
+    pub launcher: Launcher,
+    pub timeout: Option<Duration>,
+    pub control: Control,
+}
+
 /// Starts git, and the user's commands, in one folder.
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
     pub dir: PathBuf,
-    pub launcher: Launcher,
+    pub oversight: Oversight,
     /// Keeps git from finding an outer repository, should this one's `.git` vanish.
     pub ceiling: Option<PathBuf>,
 }
@@ -43,12 +56,16 @@ impl Git {
 
     /// A call that only reads, and so may see where the hooks are.
     pub fn query(&self, words: &str) -> Call<'_> {
-        let limits = Limits { timeout: Some(PLUMBING_TIMEOUT), control: None };
-        Call { runs_hooks: false, ..self.with_hooks(words, limits) }
+        let mut call = self.with_hooks(words);
+        let timeout = call.limits.timeout.unwrap_or(LONGEST_TIMEOUT);
+        call.limits.timeout = Some(timeout.clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT));
+        call.limits.immunity = ABORT_IMMUNITY;
+        call.runs_hooks = false;
+        call
     }
 
     /// A call that may run the user's hooks, a signing program or ssh.
-    pub fn with_hooks<'a>(&'a self, words: &str, limits: Limits<'a>) -> Call<'a> {
+    pub fn with_hooks(&self, words: &str) -> Call<'_> {
         Call {
             git: self,
             settings: SETTINGS.iter().map(|&setting| setting.to_owned()).collect(),
@@ -57,18 +74,24 @@ impl Git {
             input: Vec::new(),
             runs_hooks: true,
             stdout: Stdout::Data,
-            limits,
+            limits: self.limits(),
         }
     }
 
-    pub fn shell(&self, script: &str, env: &[(&str, &str)], limits: Limits<'_>) -> Result<Output> {
+    pub fn shell(&self, script: &str, env: &[(&str, &str)]) -> Result<Output> {
         let mut command = self.command("sh", true);
         command.args(["-c", script]).envs(env.iter().copied());
-        exec::run(command, b"", Stdout::Log, limits).at("run sh in", &self.dir)
+        exec::run(command, b"", Stdout::Log, self.limits()).at("run sh in", &self.dir)
+    }
+
+    fn limits(&self) -> Limits<'_> {
+        let Oversight { timeout, control, .. } = &self.oversight;
+        Limits { timeout: *timeout, control: Some(control), immunity: Duration::ZERO }
     }
 
     fn command(&self, program: &str, supervised: bool) -> Command {
-        let mut command = match self.launcher.prefix.split_first().filter(|_| supervised) {
+        let mut command = match self.oversight.launcher.prefix.split_first().filter(|_| supervised)
+        {
             Some((wrapper, args)) => {
                 let mut command = exec::command(wrapper, &self.dir);
                 command.args(args).arg(program);
@@ -76,7 +99,7 @@ impl Git {
             }
             None => exec::command(program, &self.dir),
         };
-        command.envs(self.launcher.env.iter().cloned());
+        command.envs(self.oversight.launcher.env.iter().cloned());
         command
     }
 }
@@ -129,6 +152,12 @@ impl<'a> Call<'a> {
             self.input.extend(record.as_ref());
             self.input.push(0);
         }
+        self
+    }
+
+    /// Shortens the time limit.
+    pub fn within(mut self, most: Duration) -> Self {
+        self.limits.timeout = Some(self.limits.timeout.map_or(most, |limit| limit.min(most)));
         self
     }
 

@@ -1,11 +1,8 @@
 //! Where HEAD is, and putting it back.
 
-use std::path::PathBuf;
-
 use gix::ObjectId;
-use gix::bstr::ByteSlice;
 
-use super::{Repository, branch_ref, path_of};
+use super::{Repository, branch_ref};
 use crate::error::Result;
 
 /// An operation that git can be left in the middle of.
@@ -102,10 +99,5 @@ impl Repository {
         // In these words, `git switch -` leads back.
         let why = format!("checkout: moving from {} to {branch}", from.unwrap_or("HEAD"));
         self.git.call("symbolic-ref -m").args([&why, "HEAD", &branch_ref(branch)]).run().map(drop)
-    }
-
-    pub(crate) fn hooks_dir(&self) -> Result<PathBuf> {
-        let call = self.git.query("rev-parse --git-path hooks");
-        Ok(self.root().join(path_of(call.run()?.trim_end_with(|c| c == '\n'))))
     }
 }

@@ -14,13 +14,12 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
-pub(crate) use call::Git;
+pub(crate) use call::{Git, Oversight};
 pub(crate) use diff::{Change, Diff, Entry};
 pub(crate) use head::Head;
 pub(crate) use objects::Objects;
 
-use crate::Launcher;
-use crate::error::{RefusalKind, Result};
+use crate::error::{Error, RefusalKind, Result};
 use crate::threads::side_by_side;
 
 /// A git work tree.
@@ -36,18 +35,20 @@ pub struct Repository {
 impl Repository {
     /// The work tree that contains `dir`.
     pub fn discover(dir: &Path) -> Result<Self> {
-        Self::locate(Git { dir: dir.to_owned(), launcher: Launcher::default(), ceiling: None })
+        Self::locate(Git { dir: dir.to_owned(), oversight: Oversight::default(), ceiling: None })
     }
 
     /// The work tree whose root is `root`, never one further out.
     pub(crate) fn open(root: &Path) -> Result<Self> {
         let ceiling = root.parent().map(Path::to_owned);
-        Self::locate(Git { dir: root.to_owned(), launcher: Launcher::default(), ceiling })
+        Self::locate(Git { dir: root.to_owned(), oversight: Oversight::default(), ceiling })
     }
 
-    pub(crate) fn with_launcher(mut self, launcher: Launcher) -> Self {
-        self.git.launcher = launcher;
-        self
+    /// A submodule or worktree of this one, under the same oversight.
+    pub(crate) fn open_related(&self, root: &Path) -> Result<Self> {
+        let mut related = Self::open(root)?;
+        related.git.oversight = self.git.oversight.clone();
+        Ok(related)
     }
 
     fn locate(mut git: Git) -> Result<Self> {
@@ -71,7 +72,12 @@ impl Repository {
             },
             || git.call("config --list -z").run(),
         );
-        let places = places?;
+        let places = places.map_err(|error| match error {
+            Error::Io { cause, .. } if cause.kind() == std::io::ErrorKind::NotFound => {
+                RefusalKind::NoGit.error("git is not on PATH", "install git 2.36 or newer")
+            }
+            error => error,
+        })?;
         let lines: Vec<_> = places.data.split_str("\n").collect();
         let ([root, git_dir, common_dir, hash, _], true) = (&lines[..], places.succeeded()) else {
             return Err(refuse(&places.log));
@@ -111,10 +117,32 @@ impl Repository {
         self.setting(key).and_then(parse).is_some_and(bool::from)
     }
 
-    /// Newer versions of git also take hooks from the configuration.
-    pub(crate) fn has_configured_hooks(&self) -> bool {
-        self.config.keys().any(|key| key.starts_with("hook."))
+    pub(crate) fn locations(&self) -> Result<Locations> {
+        const KEYS: &str = r"^(core\.excludesfile|core\.hookspath|hook\..*\.command)$";
+        let mut locations = Locations {
+            // The one read of the environment: it has to agree with the git that we start.
+            ignore_file: gix::path::env::xdg_config("ignore", &mut gix::path::env::var),
+            hooks_dir: self.common_dir.join("hooks"),
+            has_configured_hooks: false,
+        };
+        let found = self.git.query("config -z --type=path --get-regexp").arg(KEYS).output()?;
+        for (key, value) in records(&found.data).filter_map(|record| record.split_once_str("\n")) {
+            match key {
+                b"core.excludesfile" => locations.ignore_file = Some(self.path(value)),
+                b"core.hookspath" => locations.hooks_dir = self.path(value),
+                _ => locations.has_configured_hooks = true,
+            }
+        }
+        Ok(locations)
     }
+}
+
+/// Settings that are read afresh for each scan, since a tool such as husky sets them in mid-run.
+pub(crate) struct Locations {
+    pub ignore_file: Option<PathBuf>,
+    pub hooks_dir: PathBuf,
+    /// Newer versions of git also take hooks from the configuration.
+    pub has_configured_hooks: bool,
 }
 
 pub(crate) fn path_of(bytes: &[u8]) -> &Path {

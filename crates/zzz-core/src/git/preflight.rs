@@ -1,14 +1,17 @@
 //! What must hold in a repository before an agent is paid to work in it.
 
+use std::time::Duration;
+
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
 use super::{Head, Repository, records};
 use crate::error::{RefusalKind, Result};
-use crate::exec::Limits;
+
 use crate::store::Lock;
 use crate::text;
 
+const SIGNING_TIMEOUT: Duration = Duration::from_secs(30);
 const LOCK_FILE: &str = "zzz-lock";
 
 impl Repository {
@@ -56,8 +59,8 @@ impl Repository {
         Ok(())
     }
 
-    pub(crate) fn ensure_can_sign(&self, commit: ObjectId, limits: Limits<'_>) -> Result<()> {
-        let call = self.git.with_hooks("commit-tree -S -m test", limits);
+    pub(crate) fn ensure_can_sign(&self, commit: ObjectId) -> Result<()> {
+        let call = self.git.with_hooks("commit-tree -S -m test").within(SIGNING_TIMEOUT);
         let output = call.arg(format!("{commit}^{{tree}}")).output()?;
         if output.succeeded() {
             return Ok(());

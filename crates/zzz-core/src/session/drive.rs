@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use super::Session;
 use super::iteration::Step;
-use super::{Session, limits};
 use crate::error::Result;
 use crate::rules::{self, Verdict};
 use crate::store::Record;
@@ -26,7 +26,8 @@ impl Session {
         }
         let verdict = self.iterate_until_verdict(runner, ui).unwrap_or_else(|error| {
             self.run.progress.unsettled = true;
-            Status::Failed.because(error.to_string())
+            let status = if self.control.is_aborted() { Status::Aborted } else { Status::Failed };
+            status.because(error.to_string())
         });
         self.run.status = verdict.status;
         self.run.stop_cause = Some(verdict.cause);
@@ -71,7 +72,7 @@ impl Session {
             return Ok(());
         };
         ui.event(&Event::Phase { iter: run.iter_count, phase: Phase::Pushing });
-        match self.tree.repo.push(remote, &run.branch, limits(&run.config, &self.control)) {
+        match self.tree.repo.push(remote, &run.branch) {
             Ok(()) => run.pushed_commits.clone_from(&run.commits),
             Err(error) => {
                 tell(ui, &format!("the push failed: {error}"));

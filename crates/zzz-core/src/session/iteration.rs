@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use super::Session;
 use super::drive::tell;
-use super::{Session, limits};
 use crate::error::Result;
 use crate::rules::{self, Verdict};
 use crate::store::{Claim, Record};
@@ -175,11 +175,13 @@ impl Session {
         let iter = step.attempts.iter;
         ui.event(&Event::Phase { iter, phase: Phase::Checking });
         let env = [("ZZZ_RUN", self.run.id.as_str()), ("ZZZ_ITER", &iter.to_string())];
-        let output =
-            self.tree.repo.git.shell(&check, &env, limits(&self.run.config, &self.control))?;
+        let output = self.tree.repo.git.shell(&check, &env)?;
         let saved = step.attempts.saved.len();
-        *snapshot =
-            self.tree.return_to(snapshot, "changed while the check ran", &mut step.attempts)?;
+        *snapshot = self.tree.return_to(
+            snapshot.tree,
+            "changed while the check ran",
+            &mut step.attempts,
+        )?;
         self.mention_leftovers("the check", saved, step, ui);
         Ok((!output.succeeded())
             .then(|| format!("the check `{check}` failed: {}", output.complaint())))
@@ -204,13 +206,12 @@ impl Session {
         self.run.progress.committing = Some(record(self, step, ui));
         self.host.store.save(&self.run)?;
         let (config, text) = (&self.run.config, message.to_string());
-        let limits = limits(config, &self.control);
+
         let landed = match self.tree.commit(
             snapshot,
             &text,
             config,
             &self.protection,
-            limits,
             &mut step.attempts,
         )? {
             Ok(landed) => landed,

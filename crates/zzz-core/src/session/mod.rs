@@ -7,8 +7,8 @@ mod start;
 mod turn;
 
 use crate::error::{IoContext, Result};
-use crate::exec::Limits;
-use crate::git::Repository;
+
+use crate::git::{Oversight, Repository};
 use crate::store::{Heartbeat, Journal, Lock};
 use crate::tree::{Protection, WorkTree};
 use crate::{Config, Control, Host, Run};
@@ -46,10 +46,6 @@ impl Session {
     }
 }
 
-fn limits<'a>(config: &Config, control: &'a Control) -> Limits<'a> {
-    Limits { timeout: config.timeout, control: Some(control) }
-}
-
 /// Checks that commits can be made and sent as configured. Returns the remote, if pushing.
 fn ensure_can_commit(
     repo: &Repository,
@@ -57,19 +53,19 @@ fn ensure_can_commit(
     branch: &str,
     at: gix::ObjectId,
 ) -> Result<Option<String>> {
-    const SIGNING_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
     repo.ensure_identity()?;
     if config.sign {
-        let timeout = config.timeout.map_or(SIGNING_TIMEOUT, |limit| limit.min(SIGNING_TIMEOUT));
-        repo.ensure_can_sign(at, Limits { timeout: Some(timeout), control: None })?;
+        repo.ensure_can_sign(at)?;
     }
     config.push.then(|| repo.push_remote(branch)).transpose()
 }
 
 impl Host {
-    fn supervise(&self, repo: Repository, run: &str) -> Result<Repository> {
+    fn supervise(&self, mut repo: Repository, run: &str, config: &Config) -> Result<Repository> {
         let launcher = self.supervisor.launcher(run).at("supervise commands in", repo.root())?;
-        Ok(repo.with_launcher(launcher))
+        repo.git.oversight =
+            Oversight { launcher, timeout: config.timeout, control: Control::default() };
+        Ok(repo)
     }
 
     fn tree_dir(&self, run: &str) -> std::path::PathBuf {

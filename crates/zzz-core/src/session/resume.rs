@@ -9,7 +9,7 @@ use crate::error::{Error, IoContext, RefusalKind, Result};
 use crate::git::Repository;
 use crate::store::{FORMAT_VERSION, Heartbeat, Journal};
 use crate::tree::{Protection, WorkTree};
-use crate::{Config, Control, Host, Outcome, Run, Status, Ui, rules};
+use crate::{Config, Host, Outcome, Run, Status, Ui, rules};
 
 impl Session {
     /// Takes up a stored run with `config`, which is usually [`Run::config`], perhaps with
@@ -39,7 +39,7 @@ impl Session {
                 count => notices.push(format!("ended {count} orphaned processes of this run")),
             }
         }
-        let repo = host.supervise(open_work_tree(&run)?, &id)?;
+        let repo = host.supervise(open_work_tree(&run)?, &id, &run.config)?;
         let tree_lock = repo.lock()?;
         // After another run has used the tree, what is in it is no longer this run's to undo.
         let killed_at =
@@ -75,7 +75,7 @@ impl Session {
         Ok(Self {
             journal: Journal::open(&host.store, &run)?,
             _held: (run_lock.heartbeat()?, [tree_lock, run_lock]),
-            control: Control::default(),
+            control: repo.git.oversight.control.clone(),
             host,
             run,
             tree,

@@ -8,7 +8,7 @@ use crate::git::{Repository, branch_ref};
 use crate::store::{FORMAT_VERSION, Journal};
 use crate::threads::side_by_side;
 use crate::tree::{Protection, WorkTree};
-use crate::{Config, Control, Host, Mode, Run, Store, files};
+use crate::{Config, Host, Mode, Run, Store, files};
 
 /// What a new run is to do, and where.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl Session {
         }
         let started_at = (host.clock)();
         let id = Store::new_id(started_at);
-        let mut repo = host.supervise(Repository::discover(&dir)?, &id)?;
+        let mut repo = host.supervise(Repository::discover(&dir)?, &id, &config)?;
         let in_place = mode != Mode::Worktree;
         let tree_lock = in_place.then(|| repo.lock()).transpose()?;
         let (head, uncommitted) = side_by_side(|| repo.head(), || repo.uncommitted());
@@ -120,7 +120,7 @@ impl Session {
         Ok(Self {
             journal: Journal::open(&host.store, &run)?,
             _held: (run_lock.heartbeat()?, [tree_lock, run_lock]),
-            control: Control::default(),
+            control: repo.git.oversight.control.clone(),
             killed_at: None,
             tree: tree?,
             host,

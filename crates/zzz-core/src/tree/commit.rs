@@ -1,5 +1,6 @@
 //! Making a snapshot the run's next commit.
 
+use std::collections::HashSet;
 use std::os::unix::fs::PermissionsExt;
 
 use gix::ObjectId;
@@ -7,8 +8,8 @@ use gix::ObjectId;
 use super::{Attempts, Owner, Protection, Snapshot, WorkTree};
 use crate::Config;
 use crate::error::Result;
-use crate::exec::Limits;
-use crate::git::branch_ref;
+
+use crate::git::{Locations, branch_ref};
 use crate::text::list;
 
 /// The hooks that a commit runs.
@@ -55,11 +56,10 @@ impl WorkTree {
         message: &str,
         config: &Config,
         protection: &Protection,
-        limits: Limits<'_>,
         attempts: &mut Attempts,
     ) -> Result<Result<Landed, String>> {
-        if config.sign || self.has_hooks()? {
-            return self.commit_with_hooks(snapshot, message, config, protection, limits);
+        if config.sign || has_hooks(&snapshot.locations) {
+            return self.commit_with_hooks(snapshot, message, config, protection, attempts);
         }
         // `git commit` would scan the whole tree again.
         let commit = self.repo.commit_tree(snapshot.tree, &[self.good], message)?;
@@ -77,10 +77,10 @@ impl WorkTree {
         message: &str,
         config: &Config,
         protection: &Protection,
-        limits: Limits<'_>,
+        attempts: &mut Attempts,
     ) -> Result<Result<Landed, String>> {
         self.indexes.publish_work(&self.repo)?;
-        let call = self.repo.git.with_hooks("commit --quiet --cleanup=whitespace --file=-", limits);
+        let call = self.repo.git.with_hooks("commit --quiet --cleanup=whitespace --file=-");
         let call = call.arg(if config.sign { "--gpg-sign" } else { "--no-gpg-sign" });
         let output = call
             .args(config.no_verify.then_some("--no-verify"))
@@ -89,6 +89,7 @@ impl WorkTree {
             .output()?;
         // The commit stands even if a hook after it failed or hung.
         let Some(landed) = self.landed()? else {
+            self.keep_only_fixes(snapshot, attempts)?;
             return Ok(Err(format!(
                 "git commit, or one of its hooks, refused: {}",
                 output.complaint()
@@ -101,6 +102,7 @@ impl WorkTree {
         forbidden.extend(links.map(|change| change.path.clone()));
         if !forbidden.is_empty() {
             self.repo.set_ref(&self.own_ref(), self.good, "zzz: a hook staged too much")?;
+            self.keep_only_fixes(snapshot, attempts)?;
             let paths = list(forbidden);
             return Ok(Err(format!(
                 "a commit hook staged ignored or protected paths, or a repository: {paths}"
@@ -108,6 +110,18 @@ impl WorkTree {
         }
         self.measure_from(landed.commit)?;
         Ok(Ok(landed))
+    }
+
+    /// A formatting hook often refuses a commit and mends its files. That is kept for the repair
+    /// turn, and whatever else the hooks left is set aside.
+    fn keep_only_fixes(&mut self, before: &Snapshot, attempts: &mut Attempts) -> Result<()> {
+        let after = self.snapshot()?;
+        let committed: HashSet<_> = before.changed_paths().collect();
+        let by_hooks = self.repo.diff(before.tree, after.tree)?.changes.into_iter();
+        let fixes = by_hooks.filter(|change| committed.contains(&change.path));
+        let wanted =
+            self.repo.overlay(before.tree, &fixes.map(|fix| (fix.path, fix.new)).collect())?;
+        self.return_to(wanted, "left by a hook that refused the commit", attempts).map(drop)
     }
 
     /// The commit of iteration `iter`, if it was made before the run was killed and is fit to keep.
@@ -140,18 +154,18 @@ impl WorkTree {
         }))
     }
 
-    fn has_hooks(&self) -> Result<bool> {
-        let dir = self.repo.hooks_dir()?;
-        let runs = |name| {
-            dir.join(name).metadata().is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
-        };
-        Ok(HOOKS.iter().any(runs) || self.repo.has_configured_hooks())
-    }
-
     fn own_ref(&self) -> String {
         match &self.owner {
             Owner::Run { branch } => branch_ref(branch),
             Owner::Submodule { .. } => "HEAD".to_owned(),
         }
     }
+}
+
+fn has_hooks(locations: &Locations) -> bool {
+    let runs = |name| {
+        let meta = locations.hooks_dir.join(name).metadata();
+        meta.is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
+    };
+    locations.has_configured_hooks || HOOKS.iter().any(runs)
 }

@@ -9,7 +9,7 @@ use gix::ignore::Search;
 
 use crate::error::{IoContext, Result};
 use crate::files;
-use crate::git::{Repository, path_of};
+use crate::git::{Locations, Repository, path_of};
 
 pub(super) const IGNORE_FILE: &[u8] = b".gitignore";
 
@@ -29,20 +29,12 @@ impl Rules {
     }
 
     /// Starts with the user's own ignore file and `info/exclude`.
-    pub fn from_outside(repo: &Repository) -> Result<Self> {
-        let users = match repo.setting("core.excludesfile") {
-            Some(_) => {
-                let path = repo.git.call("config --type=path core.excludesFile").run()?;
-                Some(repo.root().join(path_of(path.trim_ascii_end())))
-            }
-            // The one read of the environment: it has to agree with the git that we start.
-            None => gix::path::env::xdg_config("ignore", &mut gix::path::env::var),
-        };
-        let paths = users.into_iter().chain([exclude_file(repo)]);
+    pub fn from_outside(repo: &Repository, locations: &Locations) -> Self {
+        let paths = locations.ignore_file.clone().into_iter().chain([exclude_file(repo)]);
         let texts: Vec<_> = paths.map(|path| read_like_git(&path)).collect();
         let mut rules = Self::new(repo);
         rules.add(OUTSIDE, &texts.join(&b'\n'));
-        Ok(rules)
+        rules
     }
 
     pub fn load_folder(&mut self, repo: &Repository, folder: &[u8]) {

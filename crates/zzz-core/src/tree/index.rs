@@ -56,6 +56,11 @@ impl Indexes {
         }
     }
 
+    /// Whether git's index is known to be the good one still.
+    pub fn is_good_published(&self, repo: &Repository) -> bool {
+        identity(&repo.git_dir.join("index")) == identity(&self.good)
+    }
+
     pub fn reset_work(&self) -> Result<()> {
         replace(&self.good, &self.work).at("write", &self.work)
     }

@@ -62,8 +62,12 @@ impl WorkTree {
     /// After a reset or a switch the files may lack earlier iterations, and committing them
     /// would revert those. An amend or a soft reset keeps the files, and passes.
     fn undone_work(&self, snapshot: &Snapshot) -> Result<Option<String>> {
-        let (Owner::Run { branch }, Some(head)) = (&self.owner, snapshot.head.commit) else {
-            return Ok(None);
+        let Owner::Run { branch } = &self.owner else { return Ok(None) };
+        let is_on_branch = snapshot.head.branch.as_ref() == Some(branch);
+        let Some(head) = snapshot.head.commit else {
+            return Ok(
+                (!is_on_branch).then(|| format!("HEAD is on an orphan branch; return to {branch}"))
+            );
         };
         if head == self.good || self.repo.is_ancestor(self.good, head)? {
             return Ok(None);
@@ -74,10 +78,7 @@ impl WorkTree {
              change on top of {good}, on the branch {branch}"
         );
         let fork = self.repo.git.call("merge-base").id(good).id(head).answer()?;
-        let Some(fork) = fork
-            .and_then(|id| id.parse().ok())
-            .filter(|_| snapshot.head.branch.as_ref() == Some(branch))
-        else {
+        let Some(fork) = fork.and_then(|id| id.parse().ok()).filter(|_| is_on_branch) else {
             return Ok(Some(objection));
         };
         for earlier in self.repo.diff(fork, good)?.changes {

@@ -11,6 +11,7 @@ use gix::bstr::BString;
 
 use super::index::clear_stale_locks;
 use super::memory::with_slash;
+use super::snapshot::Untracking;
 use super::untracked::is_repository;
 use super::{Attempts, Owner, Snapshot, WorkTree, ignore};
 use crate::error::{Error, Result};
@@ -25,8 +26,8 @@ impl WorkTree {
     /// run's branch to it.
     pub fn roll_back(&mut self, why: &str, attempts: &mut Attempts) -> Result<()> {
         self.clear_stale_locks()?;
-        self.roll_back_submodules(&[], why, attempts)?;
-        let mut snapshot = self.snapshot()?;
+        self.roll_back_submodules(self.good_tree, why, attempts)?;
+        let mut snapshot = self.snapshot_with(Untracking::Overrule)?;
         let mut also = self.stray_commits(&snapshot)?;
         also.extend(self.staged_only(&snapshot)?);
         if !also.is_empty() && self.matches(&snapshot, self.good_tree) {
@@ -37,16 +38,16 @@ impl WorkTree {
         self.settle(&snapshot, attempts)
     }
 
-    /// Saves and undoes what has changed since `wanted`, and leaves HEAD and git's index alone.
+    /// Saves and undoes what has changed since the tree `wanted`, and leaves HEAD and git's index alone.
     pub fn return_to(
         &mut self,
-        wanted: &Snapshot,
+        wanted: ObjectId,
         why: &str,
         attempts: &mut Attempts,
     ) -> Result<Snapshot> {
-        self.roll_back_submodules(&wanted.diff.changes, why, attempts)?;
+        self.roll_back_submodules(wanted, why, attempts)?;
         let snapshot = self.snapshot()?;
-        self.rewind(snapshot, wanted.tree, Vec::new(), why, attempts)
+        self.rewind(snapshot, wanted, Vec::new(), why, attempts)
     }
 
     fn matches(&self, snapshot: &Snapshot, tree: ObjectId) -> bool {
@@ -76,7 +77,8 @@ impl WorkTree {
                 self.indexes.promote_work()?;
                 self.repopulate_submodules(&undo)?;
             }
-            let before = std::mem::replace(&mut snapshot, self.snapshot()?);
+            let after = self.snapshot_with(snapshot.untracking)?;
+            let before = std::mem::replace(&mut snapshot, after);
             if before.tree == snapshot.tree && before.is_whole() {
                 break;
             }
@@ -127,10 +129,10 @@ impl WorkTree {
         Ok(())
     }
 
-    /// Returns each submodule to the commit that the good tree, with `accepted` on top, records.
+    /// Returns each submodule to the commit that the tree `wanted` records.
     fn roll_back_submodules(
         &mut self,
-        accepted: &[Change],
+        wanted: ObjectId,
         why: &str,
         attempts: &mut Attempts,
     ) -> Result<()> {
@@ -139,9 +141,7 @@ impl WorkTree {
         }
         for (path, recorded) in self.scan()?.survey.gitlinks {
             let Some(submodule) = self.submodules.get_mut(&path) else { continue };
-            let moved =
-                accepted.iter().find(|change| change.path == path).and_then(|change| change.new);
-            submodule.measure_from(moved.map_or(recorded, |link| link.id))?;
+            submodule.measure_from(self.objects.entry(wanted, &path)?.unwrap_or(recorded))?;
             submodule.roll_back(why, attempts)?;
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Turning the work tree into a git tree, with one scan.
 
+use std::collections::HashSet;
+
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use rustix::fs::Access;
@@ -10,10 +12,19 @@ use super::tracked::Survey;
 use super::untracked::{Untracked, is_repository};
 use super::{Owner, WorkTree};
 use crate::error::Result;
-use crate::git::{Diff, Head, Repository, path_of, records};
+use crate::git::{Diff, Head, Locations, Repository, path_of, records};
 use crate::threads::side_by_side;
 
 const LARGEST_IGNORE_FILE: u64 = 16 << 20;
+
+/// What becomes of a file that was taken out of git's index and is now ignored.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Untracking {
+    /// It leaves the tree, and stays on disk.
+    Follow,
+    /// It is tracked as before.
+    Overrule,
+}
 
 /// The work tree at one moment, without what has ever been ignored. The work index matches it.
 pub(crate) struct Snapshot {
@@ -21,6 +32,7 @@ pub(crate) struct Snapshot {
     /// From the last good commit.
     pub diff: Diff,
     pub(super) head: Head,
+    pub(super) untracking: Untracking,
     /// Repositories that are not submodules.
     pub(super) nested: Vec<BString>,
     /// Files that git cannot read.
@@ -29,6 +41,7 @@ pub(crate) struct Snapshot {
     pub(super) ignored: Vec<BString>,
     pub(super) exposed: Vec<BString>,
     pub(super) rules: Rules,
+    pub(super) locations: Locations,
 }
 
 impl Snapshot {
@@ -47,6 +60,7 @@ pub(super) struct Scan {
     pub survey: Survey,
     pub untracked: Untracked,
     pub rules: Rules,
+    pub locations: Locations,
 }
 
 impl WorkTree {
@@ -71,8 +85,10 @@ impl WorkTree {
 
     pub(super) fn scan(&mut self) -> Result<Scan> {
         self.indexes.follow_sparse_checkout(&self.repo, self.good)?;
-        let mut survey = Survey::take(&self.repo, &self.indexes.good)?;
-        let mut rules = Rules::from_outside(&self.repo)?;
+        let (repo, index) = (&self.repo, &self.indexes.good);
+        let (survey, locations) = side_by_side(|| Survey::take(repo, index), || repo.locations());
+        let (mut survey, locations) = (survey?, locations?);
+        let mut rules = Rules::from_outside(repo, &locations);
         for (folder, blob) in &survey.ignore_files {
             match *blob {
                 Some(id) => rules.add(
@@ -89,24 +105,35 @@ impl WorkTree {
         for (path, commit) in &survey.gitlinks {
             self.follow_submodule(path, *commit)?;
         }
-        Ok(Scan { survey, untracked, rules })
+        Ok(Scan { survey, untracked, rules, locations })
     }
 
     pub fn snapshot(&mut self) -> Result<Snapshot> {
+        self.snapshot_with(Untracking::Follow)
+    }
+
+    pub(super) fn snapshot_with(&mut self, untracking: Untracking) -> Result<Snapshot> {
         let repo = self.repo.clone();
         let (scan, head) = side_by_side(|| self.scan(), || repo.head());
-        let Scan { survey, untracked, rules } = scan?;
+        let Scan { survey, untracked, rules, locations } = scan?;
         let Survey { mut suspects, mut displaced, mut unstorable, gitlinks, .. } = survey;
         suspects.extend(untracked.files);
         unstorable.extend(suspects.extract_if(.., |path| is_unreadable(&repo, path)));
         displaced.extend_from_slice(&unstorable);
+        if untracking == Untracking::Follow {
+            let let_go = self.untracked_and_ignored(&rules)?;
+            suspects.retain(|path| !let_go.contains(path));
+            displaced.extend(let_go);
+        }
 
         let mut dirty_submodules = Vec::new();
         for (path, recorded) in gitlinks {
             let Some(submodule) = self.submodules.get_mut(&path) else { continue };
             let at = submodule.repo.head()?.commit;
             submodule.measure_from(at.unwrap_or(recorded))?;
-            if at.is_none() || submodule.snapshot()?.changed_paths().next().is_some() {
+            if at.is_none()
+                || submodule.snapshot_with(Untracking::Overrule)?.changed_paths().next().is_some()
+            {
                 dirty_submodules.push(path.clone());
             }
             suspects.extend(at.is_some_and(|at| at != recorded).then_some(path));
@@ -125,13 +152,25 @@ impl WorkTree {
             tree,
             diff: repo.diff(self.good_tree, tree)?,
             head: head?,
+            untracking,
             nested,
             unstorable,
             dirty_submodules,
             ignored: untracked.ignored,
             exposed: untracked.exposed,
             rules,
+            locations,
         })
+    }
+
+    /// `git rm --cached` with a new ignore rule is the one use of git's index that is followed.
+    fn untracked_and_ignored(&self, rules: &Rules) -> Result<HashSet<BString>> {
+        if self.indexes.is_good_published(&self.repo) {
+            return Ok(HashSet::new());
+        }
+        let removed = self.repo.git.call("diff-index --cached -z --name-only --diff-filter=D");
+        let removed = removed.id(self.good).output()?.data;
+        Ok(records(&removed).filter(|path| rules.ignores(path, false)).map(BString::from).collect())
     }
 
     fn stage(&self, removed: &[BString], updated: &mut [BString]) -> Result<ObjectId> {
@@ -155,8 +194,7 @@ impl WorkTree {
 
     fn follow_submodule(&mut self, path: &BString, recorded: ObjectId) -> Result<()> {
         if !self.submodules.contains_key(path) {
-            let repo = Repository::open(&self.repo.path(path))?
-                .with_launcher(self.repo.git.launcher.clone());
+            let repo = self.repo.open_related(&self.repo.path(path))?;
             let head = repo.head()?;
             let prefix = with_slash(&[self.prefix(), path].concat(), true);
             let owner = Owner::Submodule { branch: head.branch, prefix };
