@@ -1,0 +1,8 @@
+//! Black-box tests of the programs: real git and real processes, each test in its own sandbox.
+
+#![cfg(test)]
+
+#[cfg_attr(not(feature = "zzz"), allow(dead_code, unused_imports))]
+mod support;
+#[cfg(feature = "zzz")]
+mod zzz;

@@ -1,0 +1,25 @@
+//! The overnight loop, as its user meets it.
+
+mod fixture;
+
+mod agents;
+mod checks;
+mod claude;
+mod crashes;
+mod endings;
+mod full_disk;
+mod hooks;
+mod ignored;
+mod iterations;
+mod misbehaviour;
+mod model;
+mod processes;
+mod pushing;
+mod refusals;
+mod reporting;
+mod repositories;
+mod resuming;
+mod rollback;
+mod settings;
+mod signals;
+mod stored_runs;
