@@ -32,10 +32,21 @@ const REDIRECTING_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
-/// The one constructor of commands. They get a session of their own, so they have no terminal
-/// to prompt on and a Ctrl-C does not reach them.
+/// Whose code a command can run.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Runs {
+    /// Only its own, which never prompts.
+    Itself,
+    /// A filter of the user's.
+    Filters,
+    /// Hooks, a signing program, ssh or a shell, which may leave processes behind.
+    Anything,
+}
+
+/// The one constructor of commands. A Ctrl-C does not reach them, and those that could prompt
+/// get a session with no terminal, which makes them slower to start.
 #[expect(clippy::disallowed_methods, unsafe_code)]
-pub(crate) fn command(program: impl AsRef<OsStr>, dir: &Path) -> Command {
+pub(crate) fn command(program: impl AsRef<OsStr>, dir: &Path, runs: Runs) -> Command {
     let mut command = Command::new(program);
     command.current_dir(dir).envs([
         ("GIT_TERMINAL_PROMPT", "0"),
@@ -48,8 +59,12 @@ pub(crate) fn command(program: impl AsRef<OsStr>, dir: &Path) -> Command {
     for name in REDIRECTING_VARIABLES {
         command.env_remove(name);
     }
-    // SAFETY: setsid is async-signal-safe, and the closure touches no memory.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    if runs == Runs::Itself {
+        command.process_group(0);
+    } else {
+        // SAFETY: setsid is async-signal-safe, and the closure touches no memory.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    }
     command
 }
 
@@ -237,7 +252,7 @@ mod tests {
     use super::*;
 
     fn shell(script: &str, input: &[u8], stdout: Stdout, timeout: Duration) -> Output {
-        let mut sh = command("sh", Path::new("/"));
+        let mut sh = command("sh", Path::new("/"), Runs::Anything);
         sh.args(["-c", script]);
         run(sh, input, stdout, Limits { timeout: Some(timeout), ..Limits::default() }).unwrap()
     }

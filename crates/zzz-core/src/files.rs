@@ -7,7 +7,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Limits, Stdout};
+use crate::exec::{self, Limits, Runs, Stdout};
 
 /// Below this, git could not store even a small change.
 const LEAST_FREE_BYTES: u64 = 64 * 1024;
@@ -89,7 +89,7 @@ pub(crate) fn copy_missing(from: &Path, to: &Path) -> Result<()> {
 
 fn tool(program: &str, args: &[&OsStr]) -> Result<()> {
     let dir = Path::new("/");
-    let mut command = exec::command(program, dir);
+    let mut command = exec::command(program, dir, Runs::Itself);
     command.args(args);
     let output =
         exec::run(command, b"", Stdout::Log, Limits::default()).at("run", program.as_ref())?;

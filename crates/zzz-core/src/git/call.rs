@@ -9,7 +9,7 @@ use gix::ObjectId;
 use gix::bstr::ByteSlice;
 
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Limits, Output, Stdout};
+use crate::exec::{self, Limits, Output, Runs, Stdout};
 use crate::{Control, Launcher};
 
 /// Plumbing is slow only if a filter or the file system hangs. It gets the run's time limit,
@@ -19,6 +19,10 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// An abort still has a rollback to finish, so it stops only plumbing that drags on.
 const ABORT_IMMUNITY: Duration = Duration::from_secs(10);
+
+/// The plumbing of each iteration that never reads a file through a filter.
+const INERT: &[&str] =
+    &["commit-tree", "config", "diff-tree", "mktree", "rev-parse", "symbolic-ref", "update-ref"];
 
 /// No daemon may start, and other runs in the repository may hold its refs for a moment.
 const SETTINGS: &[&str] = &[
@@ -60,7 +64,8 @@ impl Git {
         let timeout = call.limits.timeout.unwrap_or(LONGEST_TIMEOUT);
         call.limits.timeout = Some(timeout.clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT));
         call.limits.immunity = ABORT_IMMUNITY;
-        call.runs_hooks = false;
+        let is_inert = words.split(' ').next().is_some_and(|verb| INERT.contains(&verb));
+        call.runs = if is_inert { Runs::Itself } else { Runs::Filters };
         call
     }
 
@@ -72,14 +77,14 @@ impl Git {
             args: words.split(' ').map(OsString::from).collect(),
             index: None,
             input: Vec::new(),
-            runs_hooks: true,
+            runs: Runs::Anything,
             stdout: Stdout::Data,
             limits: self.limits(),
         }
     }
 
     pub fn shell(&self, script: &str, env: &[(&str, &str)]) -> Result<Output> {
-        let mut command = self.command("sh", true);
+        let mut command = self.command("sh", Runs::Anything);
         command.args(["-c", script]).envs(env.iter().copied());
         exec::run(command, b"", Stdout::Log, self.limits()).at("run sh in", &self.dir)
     }
@@ -89,15 +94,16 @@ impl Git {
         Limits { timeout: *timeout, control: Some(control), immunity: Duration::ZERO }
     }
 
-    fn command(&self, program: &str, supervised: bool) -> Command {
+    fn command(&self, program: &str, runs: Runs) -> Command {
+        let supervised = runs == Runs::Anything;
         let mut command = match self.oversight.launcher.prefix.split_first().filter(|_| supervised)
         {
             Some((wrapper, args)) => {
-                let mut command = exec::command(wrapper, &self.dir);
+                let mut command = exec::command(wrapper, &self.dir, runs);
                 command.args(args).arg(program);
                 command
             }
-            None => exec::command(program, &self.dir),
+            None => exec::command(program, &self.dir, runs),
         };
         command.envs(self.oversight.launcher.env.iter().cloned());
         command
@@ -111,7 +117,7 @@ pub(crate) struct Call<'a> {
     args: Vec<OsString>,
     index: Option<&'a Path>,
     input: Vec<u8>,
-    runs_hooks: bool,
+    runs: Runs,
     stdout: Stdout,
     limits: Limits<'a>,
 }
@@ -169,11 +175,11 @@ impl<'a> Call<'a> {
 
     /// Runs it, whatever its exit status.
     pub fn output(&self) -> Result<Output> {
-        let mut command = self.git.command("git", self.runs_hooks);
+        let mut command = self.git.command("git", self.runs);
         command.args(self.settings.iter().flat_map(|setting| ["-c", setting])).args(&self.args);
         command.envs(self.index.map(|path| ("GIT_INDEX_FILE", path)));
         command.envs(self.git.ceiling.iter().map(|path| ("GIT_CEILING_DIRECTORIES", path)));
-        if !self.runs_hooks {
+        if self.runs != Runs::Anything {
             command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_REPLACE_OBJECTS", "1")]);
         }
         exec::run(command, &self.input, self.stdout, self.limits).at("run git in", &self.git.dir)

@@ -1,11 +1,14 @@
 //! Reading objects by id, which works with every ref format.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use gix::ObjectId;
-use gix::objs::{FindExt, FindHeader};
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::{EntryKind, EntryMode};
+use gix::objs::{FindExt, FindHeader, WriteTo};
 
-use super::Repository;
+use super::{Entry, Repository};
 use crate::error::{Error, IoContext, Result};
 
 pub(crate) struct Objects {
@@ -40,6 +43,50 @@ impl Objects {
         let tree = self.handle.find_tree_iter(&tree, &mut root).map_err(|e| self.damaged(e))?;
         let entry = tree.lookup_entry(&self.handle, &mut buffer, path.split(|&byte| byte == b'/'));
         Ok(entry.map_err(|e| self.damaged(e))?.map(|entry| entry.oid))
+    }
+
+    /// Applies edits to a tree in memory. Returns the new tree's id, and the input for which
+    /// `git mktree -z --batch` stores it.
+    pub fn edited_trees(
+        &self,
+        base: ObjectId,
+        edits: &BTreeMap<BString, Option<Entry>>,
+    ) -> Result<(ObjectId, Vec<u8>)> {
+        let hash = base.kind();
+        let mut buffer = Vec::new();
+        let root = self.handle.find_tree(&base, &mut buffer).map_err(|e| self.damaged(e))?;
+        let mut editor = gix::objs::tree::Editor::new(root.into(), &self.handle, hash);
+        // Removals first, as a file may give way to a folder of its name.
+        for (path, _) in edits.iter().filter(|(_, entry)| entry.is_none()) {
+            editor.remove(path.split_str("/").map(BStr::new)).map_err(|e| self.damaged(e))?;
+        }
+        for (path, entry) in edits.iter().filter_map(|(path, entry)| Some((path, (*entry)?))) {
+            let mode = EntryMode::try_from(entry.mode)
+                .map_err(|mode| self.damaged(format!("{path} has mode {mode:o}")))?;
+            let parts = path.split_str("/").map(BStr::new);
+            editor.upsert(parts, mode.kind(), entry.id).map_err(|e| self.damaged(e))?;
+        }
+        let mut listing = Vec::new();
+        let root = editor.write(|tree| {
+            // Old repositories have modes in other spellings, which git would not write back.
+            let mut tree = tree.clone();
+            for entry in &mut tree.entries {
+                entry.mode = entry.mode.kind().into();
+                let kind = match entry.mode.kind() {
+                    EntryKind::Tree => "tree",
+                    EntryKind::Commit => "commit",
+                    _ => "blob",
+                };
+                listing.extend(format!("{:o} {kind} {}\t", entry.mode, entry.oid).bytes());
+                listing.extend(entry.filename.iter().chain(b"\0"));
+            }
+            listing.push(0);
+            let mut bytes = Vec::new();
+            tree.write_to(&mut bytes).map_err(|e| self.damaged(e))?;
+            gix::objs::compute_hash(hash, gix::objs::Kind::Tree, &bytes)
+                .map_err(|e| self.damaged(e))
+        })?;
+        Ok((root, listing))
     }
 
     /// A blob's bytes, unless it is no blob, larger than `limit` or, in a partial clone, absent.

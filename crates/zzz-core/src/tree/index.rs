@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gix::ObjectId;
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::git::Repository;
 
@@ -19,6 +20,23 @@ pub(super) struct Indexes {
     pub good: PathBuf,
     pub work: PathBuf,
     sparse_patterns: Vec<u8>,
+    /// The good and the work index as last read. One often becomes the other.
+    parsed: [Option<Arc<Parsed>>; 2],
+}
+
+pub(super) struct Parsed {
+    state: gix::index::State,
+    identity: Option<(u64, u64)>,
+    /// Open, so that no other file can take its identity.
+    _file: File,
+}
+
+impl std::ops::Deref for Parsed {
+    type Target = gix::index::State;
+
+    fn deref(&self) -> &Self::Target {
+        &self.state
+    }
 }
 
 impl Indexes {
@@ -30,6 +48,7 @@ impl Indexes {
             good: dir.join("good-index"),
             work: dir.join("work-index"),
             sparse_patterns: Vec::new(),
+            parsed: [None, None],
         };
         indexes.rebuild(repo, good)?;
         Ok(indexes)
@@ -54,6 +73,29 @@ impl Indexes {
         } else {
             self.rebuild(repo, good)
         }
+    }
+
+    pub fn read_good(&mut self, repo: &Repository) -> Result<Arc<Parsed>> {
+        let good = self.read(repo, &self.good)?;
+        self.parsed = [Some(Arc::clone(&good)), None];
+        Ok(good)
+    }
+
+    pub fn read_work(&mut self, repo: &Repository) -> Result<Arc<Parsed>> {
+        let work = self.read(repo, &self.work)?;
+        self.parsed[1] = Some(Arc::clone(&work));
+        Ok(work)
+    }
+
+    fn read(&self, repo: &Repository, path: &Path) -> Result<Arc<Parsed>> {
+        let identity = identity(path);
+        if let Some(known) = self.parsed.iter().flatten().find(|known| known.identity == identity) {
+            return Ok(Arc::clone(known));
+        }
+        let file = File::open(path).at("open", path)?;
+        let index = gix::index::File::at(path, repo.hash, true, Default::default());
+        let state = index.map_err(|error| Error::damaged(path, error))?.into();
+        Ok(Arc::new(Parsed { state, identity, _file: file }))
     }
 
     /// Whether git's index is known to be the good one still.

@@ -16,6 +16,7 @@ mod rollback;
 mod snapshot;
 mod tracked;
 mod untracked;
+mod write_tree;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

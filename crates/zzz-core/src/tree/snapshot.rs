@@ -85,7 +85,7 @@ impl WorkTree {
 
     pub(super) fn scan(&mut self) -> Result<Scan> {
         self.indexes.follow_sparse_checkout(&self.repo, self.good)?;
-        let (repo, index) = (&self.repo, &self.indexes.good);
+        let (repo, index) = (&self.repo, &self.indexes.read_good(&self.repo)?);
         let (survey, locations) = side_by_side(|| Survey::take(repo, index), || repo.locations());
         let (mut survey, locations) = (survey?, locations?);
         let mut rules = Rules::from_outside(repo, &locations);
@@ -173,7 +173,7 @@ impl WorkTree {
         Ok(records(&removed).filter(|path| rules.ignores(path, false)).map(BString::from).collect())
     }
 
-    fn stage(&self, removed: &[BString], updated: &mut [BString]) -> Result<ObjectId> {
+    fn stage(&mut self, removed: &[BString], updated: &mut [BString]) -> Result<ObjectId> {
         self.indexes.reset_work()?;
         if removed.is_empty() && updated.is_empty() {
             return Ok(self.good_tree);
@@ -189,7 +189,7 @@ impl WorkTree {
             .config("core.safecrlf=false")
             .records(updated)
             .run()?;
-        git("write-tree --missing-ok").object_id()
+        self.write_tree()
     }
 
     fn follow_submodule(&mut self, path: &BString, recorded: ObjectId) -> Result<()> {

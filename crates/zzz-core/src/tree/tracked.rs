@@ -5,7 +5,6 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::path::Path;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
@@ -16,7 +15,7 @@ use rustix::fs::{AtFlags, Dir, FileType, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::ignore::IGNORE_FILE;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::git::Repository;
 
 /// Paths are relative to the root, and those of folders end in a slash where noted.
@@ -36,14 +35,12 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn take(repo: &Repository, index: &Path) -> Result<Self> {
-        let index = gix::index::File::at(index, repo.hash, true, Default::default())
-            .map_err(|error| Error::damaged(index, error))?;
+    pub fn take(repo: &Repository, index: &State) -> Result<Self> {
         let root = std::fs::File::open(repo.root()).at("open", repo.root())?;
         let walk = Walk {
             repo,
             root: root.as_fd(),
-            index: &index,
+            index,
             sparse: repo.flag("core.sparsecheckout"),
             fold_case: repo.flag("core.ignorecase"),
             precompose: repo.flag("core.precomposeunicode"),
