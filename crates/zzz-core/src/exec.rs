@@ -111,10 +111,11 @@ impl Output {
             Exit::TimedOut(limit) => format!("timed out after {limit:?} (--timeout)"),
             Exit::Cancelled => "cancelled".to_owned(),
         };
-        match self.log.trim_start().rsplit_once('\n') {
-            Some((_, last)) => format!("{ending}: {last:.200}\n\n{}", self.log),
-            None if self.log.is_empty() => ending,
-            None => format!("{ending}: {}", self.log.trim_start()),
+        let log = self.log.trim_start();
+        match log.lines().rfind(|line| !line.trim().is_empty() && !line.starts_with("hint:")) {
+            Some(last) if last != log => format!("{ending}: {last:.200}\n\n{log}"),
+            _ if log.is_empty() => ending,
+            _ => format!("{ending}: {log}"),
         }
     }
 }

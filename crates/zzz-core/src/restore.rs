@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use gix::ObjectId;
 
 use crate::error::{Error, RefusalKind, Result};
-use crate::git::{Diff, Objects, Repository, attempts_prefix, path_of, records};
-use crate::tree::{attempt_number, files_dir, is_repository};
+use crate::git::{Diff, Objects, Repository, attempts_prefix, is_repository, path_of, records};
+use crate::tree::{attempt_number, files_dir};
 use crate::{Run, Store, files, text};
 
 /// Which saved work to restore. It parses from `3` or `3.1`.
@@ -92,9 +92,7 @@ fn collect(
     which: AttemptId,
     parts: &mut Vec<Part>,
 ) -> Result<()> {
-    let index = repo.git.call("ls-files --stage -z").run()?;
-    for row in records(&index).filter(|row| row.starts_with(b"160000")) {
-        let path = row.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default();
+    for (path, _) in &repo.gitlinks()? {
         if is_repository(&repo.path(path)) {
             collect(
                 Repository::open(&repo.path(path))?,
@@ -178,7 +176,7 @@ impl Part {
             pick?;
         }
         // Only where the merged file is the very one that was saved do its exact bytes apply.
-        let staged = Diff::parse(&git.call("diff-index --cached -z --raw HEAD").run()?).changes;
+        let staged = Diff::parse(&git.call("diff-index --cached -z --raw HEAD --").run()?).changes;
         for (_, name) in self.names.iter().rev() {
             let kept = files_dir(run_dir, name).join(&self.prefix);
             for change in changes_of(&self.repo, run, name)?.1.changes {

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Repository, attempts_prefix, branch_ref};
+use gix::bstr::{BString, ByteSlice};
+
+use super::{Repository, attempts_prefix, branch_ref, is_repository, records};
 use crate::error::{RefusalKind, Result};
 
 /// The longest that an operation here may take, with its hooks and the network.
@@ -113,7 +115,40 @@ impl Repository {
         } else {
             add.args(["--no-track", "-b", branch]).arg(path).arg("HEAD").run()?;
         }
-        self.open_related(path)
+        let worktree = self.open_related(path)?;
+        self.share_submodules(&worktree)?;
+        Ok(worktree)
+    }
+
+    /// Gives a new worktree the submodules that are checked out here, without the network.
+    fn share_submodules(&self, worktree: &Self) -> Result<()> {
+        if !worktree.root().join(".gitmodules").exists() {
+            return Ok(());
+        }
+        for (path, commit) in worktree.gitlinks()? {
+            if is_repository(&self.path(&path)) {
+                let (source, target) =
+                    (self.open_related(&self.path(&path))?, worktree.path(&path));
+                source
+                    .git
+                    .call("worktree add --quiet --force --detach")
+                    .arg(&target)
+                    .arg(commit)
+                    .run()?;
+                source.share_submodules(&self.open_related(&target)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The submodules in git's index, each with its commit.
+    pub(crate) fn gitlinks(&self) -> Result<Vec<(BString, String)>> {
+        let index = self.git.call("ls-files --stage -z").run()?;
+        let link = |row: &[u8]| {
+            let (fields, path) = row.strip_prefix(b"160000 ")?.split_once_str("\t")?;
+            Some((path.into(), fields.fields().next()?.to_str_lossy().into_owned()))
+        };
+        Ok(records(&index).filter_map(link).collect())
     }
 
     /// The caller has seen that it is clean; the force is for its submodules.

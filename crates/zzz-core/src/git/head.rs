@@ -77,6 +77,15 @@ impl Repository {
         }
     }
 
+    /// When HEAD last moved, in seconds, if there is a reflog.
+    pub(crate) fn head_moved_at(&self) -> Result<Option<i64>> {
+        let entry = self
+            .git
+            .call("reflog show -1 --no-show-signature --date=unix --format=%gd HEAD --")
+            .answer()?;
+        Ok(entry.and_then(|entry| entry.strip_prefix("HEAD@{")?.strip_suffix('}')?.parse().ok()))
+    }
+
     pub(crate) fn resolve(&self, name: &str) -> Result<Option<ObjectId>> {
         let id = self.git.call("rev-parse -q --verify").arg(name).answer()?;
         Ok(id.and_then(|id| id.parse().ok()))

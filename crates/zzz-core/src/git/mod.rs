@@ -162,3 +162,8 @@ pub(crate) fn branch_ref(branch: &str) -> String {
 pub(crate) fn attempts_prefix(run: &str) -> String {
     format!("refs/zzz/{run}/")
 }
+
+pub(crate) fn is_repository(folder: &Path) -> bool {
+    let dot_git = folder.join(".git");
+    dot_git.is_file() || dot_git.join("HEAD").is_file()
+}

@@ -147,6 +147,8 @@ impl Session {
         {
             return Ok(Judgement::Objection(objection));
         }
+        self.tree.keep_published(&mut snapshot)?;
+        self.run.progress.good = Some(self.tree.good().to_string());
         self.tree.fold(&snapshot, &mut step.attempts)?;
         if snapshot.diff.changes.is_empty() {
             let headline = format!("no change: {}", first_line(report));

@@ -50,18 +50,24 @@ impl Session {
         let remote = ensure_can_commit(&repo, &run.config, &run.branch, good)?;
 
         let open = |good| WorkTree::open(repo.clone(), host.tree_dir(&id), &run.branch, good);
-        let mut tree;
-        if killed_at.is_some() {
-            tree = open(good)?;
-        } else {
-            let head = repo.head()?;
-            head.ensure_idle()?;
-            tree = open(head.ensure_commit()?)?;
-            repo.ensure_none_of(&tree.uncommitted()?, "commit or stash them, then resume again")?;
-            if head.branch.as_ref() != Some(&run.branch) {
-                repo.git.call("switch --quiet --no-overwrite-ignore").arg(&run.branch).run()?;
-                tree = open(good)?;
+        let head = repo.head()?;
+        let is_elsewhere = head.branch.as_ref() != Some(&run.branch);
+        let is_users_tree = match killed_at {
+            Some(killed_at) => {
+                is_elsewhere && repo.head_moved_at()?.is_some_and(|at| is_well_after(at, killed_at))
             }
+            None => true,
+        };
+        if is_users_tree {
+            head.ensure_idle()?;
+            let uncommitted = open(head.ensure_commit()?)?.uncommitted()?;
+            repo.ensure_none_of(&uncommitted, "commit or stash them, then resume again")?;
+            if is_elsewhere {
+                repo.git.call("switch --quiet --no-overwrite-ignore").arg(&run.branch).run()?;
+            }
+        }
+        let mut tree = open(good)?;
+        if killed_at.is_none() {
             tree.learn_ignored()?;
             run.progress.committing = None;
         }
@@ -125,10 +131,7 @@ impl Session {
         let Some(tip) = repo.branch_tip(&self.run.branch)?.filter(|&tip| tip != good) else {
             return Ok(());
         };
-        let latest = (killed_at + 3 * Heartbeat::PERIOD).duration_since(SystemTime::UNIX_EPOCH);
-        if u64::try_from(self.tree.committed_at(tip)?)
-            .is_ok_and(|at| at > latest.unwrap_or_default().as_secs())
-        {
+        if is_well_after(self.tree.committed_at(tip)?, killed_at) {
             super::drive::tell(
                 ui,
                 &format!("kept the commits made on {} since the run went down", self.run.branch),
@@ -138,6 +141,12 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// Whether a time in git's seconds is too long after the last heartbeat to be the agent's doing.
+fn is_well_after(seconds: i64, killed_at: SystemTime) -> bool {
+    let latest = (killed_at + 3 * Heartbeat::PERIOD).duration_since(SystemTime::UNIX_EPOCH);
+    u64::try_from(seconds).is_ok_and(|at| at > latest.unwrap_or_default().as_secs())
 }
 
 /// A worktree that was removed is made again from the run's branch.

@@ -66,6 +66,11 @@ impl Session {
                 return Err(RefusalKind::NoBranch
                     .error("HEAD is detached, so there is no current branch", remedy));
             }
+            _ if repo.has_branch("zzz")? => {
+                let remedy = "rename it with `git branch -m zzz NAME`, or use --current-branch";
+                return Err(RefusalKind::NoBranch
+                    .error("a branch named zzz keeps git from making zzz/<id>", remedy));
+            }
             _ => format!("zzz/{id}"),
         };
         ensure_store_is_outside(&host.store, &repo)?;

@@ -51,6 +51,29 @@ impl WorkTree {
         Ok(tips.iter().map(|tip| *rewritten.get(tip).unwrap_or(tip)).collect())
     }
 
+    /// Moves the last good commit up to what a remote has of the run's branch, if the agent
+    /// pulled or pushed. Folding those commits would make every later push fail.
+    pub fn keep_published(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let (Owner::Run { branch }, Some(head)) = (&self.owner, snapshot.head.commit) else {
+            return Ok(());
+        };
+        if head == self.good || snapshot.head.branch.as_ref() != Some(branch) {
+            return Ok(());
+        }
+        let tips = self.repo.git.call("for-each-ref --format=%(objectname)");
+        for tip in tips.arg(format!("refs/remotes/*/{branch}")).text()?.lines() {
+            let shared = self.repo.git.call("merge-base").id(head).arg(tip).answer()?;
+            if let Some(shared) = shared.and_then(|id| id.parse().ok())
+                && shared != self.good
+                && self.repo.is_ancestor(self.good, shared)?
+            {
+                self.measure_from(shared)?;
+                *snapshot = self.snapshot()?;
+            }
+        }
+        Ok(())
+    }
+
     /// A commit of the versions that exist only in git's index, if there are any.
     pub(super) fn staged_only(&self, snapshot: &Snapshot) -> Result<Option<ObjectId>> {
         let differences = |from| -> Result<Vec<Change>> {

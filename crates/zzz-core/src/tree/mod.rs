@@ -30,7 +30,6 @@ use index::Indexes;
 use memory::IgnoreMemory;
 pub(crate) use protect::Protection;
 pub(crate) use snapshot::Snapshot;
-pub(crate) use untracked::is_repository;
 
 use crate::error::Result;
 use crate::files;

@@ -4,6 +4,9 @@
 //! snapshot to the target, touches only the paths in which they differ, and refuses if one of
 //! them has changed again since.
 
+use std::collections::BTreeSet;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use gix::ObjectId;
@@ -12,10 +15,10 @@ use gix::bstr::BString;
 use super::index::clear_stale_locks;
 use super::memory::with_slash;
 use super::snapshot::Untracking;
-use super::untracked::is_repository;
+
 use super::{Attempts, Owner, Snapshot, WorkTree, ignore};
 use crate::error::{Error, Result};
-use crate::git::{Change, Entry, Head, path_of};
+use crate::git::{Change, Entry, Head, is_repository, path_of};
 use crate::{files, text};
 
 /// A second pass is needed only when the tree changes under the first.
@@ -70,6 +73,7 @@ impl WorkTree {
             }
             let dir = self.save(&snapshot, &std::mem::take(&mut also), why, attempts)?;
             let undo = self.repo.diff(snapshot.tree, target)?.changes;
+            self.unlock_folders(&undo);
             self.clear_the_way(&snapshot, &undo, &dir, attempts)?;
             let merge = self.repo.git.call("read-tree -m -u").index(&self.indexes.work);
             failure = merge.id(snapshot.tree).id(target).run().err();
@@ -87,6 +91,22 @@ impl WorkTree {
             return Ok(snapshot);
         }
         Err(failure.unwrap_or_else(|| Error::StillDirty(text::list(snapshot.changed_paths()))))
+    }
+
+    /// Tools such as Go's module cache leave folders read-only, and git would skip their files.
+    fn unlock_folders(&self, undo: &[Change]) {
+        let folders: BTreeSet<_> =
+            undo.iter().flat_map(|change| ignore::folders_above(&change.path)).collect();
+        for folder in folders.into_iter().filter_map(|folder| folder.strip_suffix(b"/")) {
+            let folder = self.repo.path(folder);
+            if let Ok(meta) = folder.symlink_metadata()
+                && meta.is_dir()
+                && meta.mode() & 0o200 == 0
+            {
+                // If this fails, so does the rollback, with the paths.
+                let _ = fs::set_permissions(&folder, Permissions::from_mode(meta.mode() | 0o200));
+            }
+        }
     }
 
     /// Moves into `dir` what the attempt's ref does not hold and the rollback would destroy.
@@ -194,7 +214,7 @@ impl WorkTree {
         if let Some(other) = &head.branch {
             attempts
                 .notices
-                .push(format!("found HEAD on the branch {other}, which it left as it is"));
+                .push(format!("found HEAD on the branch {other}, and left that branch as it is, with any commits made on it"));
         }
         self.repo.attach(branch, head.branch.as_deref())
     }

@@ -9,10 +9,10 @@ use rustix::fs::Access;
 use super::ignore::Rules;
 use super::memory::with_slash;
 use super::tracked::Survey;
-use super::untracked::{Untracked, is_repository};
+use super::untracked::Untracked;
 use super::{Owner, WorkTree};
 use crate::error::Result;
-use crate::git::{Diff, Head, Locations, Repository, path_of, records};
+use crate::git::{Diff, Head, Locations, Repository, is_repository, path_of, records};
 use crate::threads::side_by_side;
 
 const LARGEST_IGNORE_FILE: u64 = 16 << 20;

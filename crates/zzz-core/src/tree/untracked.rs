@@ -8,7 +8,7 @@ use gix::bstr::BString;
 use super::ignore::Rules;
 use super::memory::{IgnoreMemory, with_slash};
 use crate::error::{IoContext, Result};
-use crate::git::Repository;
+use crate::git::{Repository, is_repository};
 
 #[derive(Default)]
 pub(super) struct Untracked {
@@ -70,9 +70,4 @@ impl Untracked {
 /// git too passes over what has vanished or is another user's, such as a container's volume.
 fn is_out_of_reach(error: &std::io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied)
-}
-
-pub(crate) fn is_repository(folder: &std::path::Path) -> bool {
-    let dot_git = folder.join(".git");
-    dot_git.is_file() || dot_git.join("HEAD").is_file()
 }
