@@ -106,3 +106,16 @@ fn push_without_a_remote_is_refused_before_the_night_is_spent() {
     night.run("--push").exits(2).says(&["remote"]);
     assert_eq!(night.turns(), 0);
 }
+
+#[test]
+fn commits_that_the_agent_pulls_are_not_rewritten() {
+    let night = Night::new(&[&format!("git pull -q; {FINISH}")]);
+    let remote = night.add_remote();
+    let colleague = night.repo("colleague");
+    colleague.commit("git clone -q ../remote.git .; echo theirs > theirs.txt");
+    colleague.sh("git push -q");
+
+    night.run("--push --current-branch").exits(0);
+    assert_eq!(night.git().rev("HEAD~"), colleague.rev("HEAD"));
+    assert_eq!(remote.rev("main"), night.git().rev("HEAD"));
+}

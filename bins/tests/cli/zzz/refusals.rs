@@ -155,3 +155,8 @@ fn a_cost_cap_for_an_agent_that_reports_no_cost() {
         refused(&night, night.zzz("--max-cost 5").arg(OBJECTIVE)).says(&[agent, "--max-cost"]);
     }
 }
+
+#[test]
+fn a_branch_that_is_in_the_way_of_the_run_s() {
+    refused_after("git branch zzz", "").says(&["branch", "hint"]);
+}

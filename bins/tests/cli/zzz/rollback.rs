@@ -175,3 +175,17 @@ fn work_in_a_submodule_is_saved_there_and_comes_back() {
     night.restore("1").exits(0);
     assert_eq!(lib.sh("cat own.txt lib.txt new.txt"), "own\nedited\nloose");
 }
+
+#[test]
+fn a_read_only_folder_is_rolled_back() {
+    let night = after_blocked("mkdir -p cache/mod; echo x > cache/mod/f; chmod -R a-w cache");
+    assert!(!night.git().has("cache/mod/f"));
+    night.repo("").sh("chmod -R u+w .");
+}
+
+#[test]
+fn restore_copes_with_a_file_named_like_a_revision() {
+    let night = after_blocked("echo draft > HEAD");
+    night.restore("1").exits(0);
+    assert_eq!(night.git().read("HEAD"), "draft\n");
+}
