@@ -64,17 +64,17 @@ fn commits(scene: &mut Scene) -> Result<()> {
 
 fn rollback(scene: &mut Scene) -> Result<()> {
     let agent = scene.agent;
-    let refusal = |_, _| Refusal::new(400, "The teapot is empty.");
-    // Claude Code sends a refused request once more.
-    let refusals = if agent == Claude { 2 } else { 1 };
-    scene.model.script([agent.shell("echo spoiled > README.md && echo half > draft.txt")]);
-    scene.model.script((0..refusals).map(|_| Step::Refuse(Duration::ZERO, refusal)));
-    scene.model.script([agent.shell("echo good > good.txt"), DONE]);
+    scene.model.script([
+        agent.shell("echo spoiled > README.md && echo half > draft.txt"),
+        Step::Reject("The teapot is empty."),
+        agent.shell("echo good > good.txt"),
+        DONE,
+    ]);
     let run = Run::completed(scene, &["--hard-error-retries=0"], &["failed", "committed"])?;
 
     same("files", &*files(scene)?, "README.md good.txt")?;
     same("README", &*read(&scene.repo.join(README.0))?, README.1)?;
-    let told = scene.model.requests()[1 + refusals].mentions("teapot");
+    let told = scene.model.requests().last().is_some_and(|request| request.mentions("teapot"));
     ensure!(told, "the next prompt does not say why the attempt failed");
     // Codex reports no usage for a turn that fails.
     if agent != Codex {

@@ -17,6 +17,8 @@ pub enum Step {
     Say(&'static str),
     /// A tool's name and input. A string is the input of a free-form tool.
     Call(&'static str, Value),
+    /// Answers 400 with this message, however often the CLI tries, until a new conversation starts.
+    Reject(&'static str),
     /// Refuses this request, and every other for so long. The function gets the end of that time
     /// as a Unix timestamp, and the seconds left until then.
     Refuse(Duration, fn(u64, u64) -> Refusal),
@@ -124,6 +126,8 @@ impl Model {
 struct State {
     script: VecDeque<Step>,
     outage: Option<Outage>,
+    /// The length of the conversation that is being rejected, and the message.
+    rejected: Option<(usize, &'static str)>,
     requests: Vec<Request>,
     total: Usage,
 }
@@ -146,17 +150,26 @@ impl State {
         let outage = self.outage.filter(|outage| now.as_secs() < outage.until);
         let answer = match outage {
             Some(Outage { until, refusal }) => Err(refusal(until, until - now.as_secs())),
-            None => self.play(api, &body["model"], now.as_secs()),
+            None => self.play(api, &body, now.as_secs()),
         };
         let status = answer.as_ref().map_or_else(|refusal| refusal.status, |_| 200);
         self.requests.push(Request { body, status, too_early: outage.is_some(), at: now });
         answer
     }
 
-    fn play(&mut self, api: Api, model: &Value, now: u64) -> Answer {
+    fn play(&mut self, api: Api, body: &Value, now: u64) -> Answer {
+        let length = api.conversation_length(body);
+        self.rejected.take_if(|(rejected, _)| length < *rejected);
+        if let Some((_, message)) = self.rejected {
+            return Err(Refusal::new(400, message));
+        }
         let reply = match self.script.pop_front() {
             Some(Step::Say(text)) => Reply::Text(text),
             Some(Step::Call(tool, input)) => Reply::Call(tool, input),
+            Some(Step::Reject(message)) => {
+                self.rejected = Some((length, message));
+                return Err(Refusal::new(400, message));
+            }
             Some(Step::Refuse(lasts, refusal)) => {
                 let until = now + lasts.as_secs();
                 self.outage = Some(Outage { until, refusal });
@@ -172,7 +185,7 @@ impl State {
         self.total.cache_read += usage.cache_read;
         self.total.cache_write += usage.cache_write;
         self.total.output += usage.output;
-        Ok(api.stream(&reply, n, model, usage))
+        Ok(api.stream(&reply, n, &body["model"], usage))
     }
 }
 

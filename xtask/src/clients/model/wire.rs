@@ -27,6 +27,16 @@ impl Api {
         }
     }
 
+    /// How many messages a request holds.
+    pub fn conversation_length(self, request: &Value) -> usize {
+        let list = match self {
+            Self::Messages | Self::ChatCompletions => "messages",
+            Self::Responses => "input",
+            Self::GenerateContent => "contents",
+        };
+        request[list].as_array().map_or(0, Vec::len)
+    }
+
     /// The server-sent events of a message or tool call; `n` makes its ids unique.
     pub fn stream(self, reply: &Reply, n: u64, model: &Value, usage: Usage) -> String {
         let events = match self {
