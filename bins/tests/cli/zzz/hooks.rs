@@ -152,7 +152,7 @@ fn sign_makes_commits_that_verify() {
 fn a_signer_that_does_not_work_is_refused_at_the_start() {
     let night = Night::new(&[WORK]);
     night.stand_in("gpg", "echo 'no secret key' >&2; exit 2");
-    night.run("--sign").exits(2).says(&["no secret key", "--sign"]);
+    night.run("--sign").exits(2).says(&["cannot sign", "--sign"]);
     assert_eq!(night.turns(), 0);
 }
 
