@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+#[cfg(feature = "beekeeper")]
+mod beekeeper;
 #[cfg_attr(not(feature = "zzz"), allow(dead_code, unused_imports))]
 mod support;
 #[cfg(feature = "zzz")]

@@ -1,0 +1,23 @@
+//! `beekeeper`: keeps the builds of coding agents from taking the machine down.
+
+mod cli;
+
+use std::process::ExitCode;
+
+use bee::failure::Result;
+use clap::Parser;
+
+use crate::cli::Cli;
+
+fn main() -> ExitCode {
+    dispatch().unwrap_or_else(|failure| failure.report("beekeeper"))
+}
+
+fn dispatch() -> Result<ExitCode> {
+    // What runs on every tool call is recognised here, before the parser is built.
+    let cli = Cli::parse();
+    bee::places::change_dir(&cli.dirs)?;
+    match cli.command {
+        cli::Command::Status => Err(bee::failure::Failure::new("not available yet")),
+    }
+}

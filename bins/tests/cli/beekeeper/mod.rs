@@ -1,0 +1,1 @@
+//! `beekeeper`, from the outside.

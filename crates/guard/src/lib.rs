@@ -1,0 +1,1 @@
+//! Keeps builds from taking the machine down.
