@@ -10,6 +10,7 @@ mod history;
 mod ignore;
 mod index;
 mod inspect;
+mod listings;
 mod memory;
 mod protect;
 mod rollback;
@@ -27,6 +28,7 @@ use gix::bstr::BString;
 pub(crate) use attempt::{Attempts, attempt_number, files_dir};
 pub(crate) use commit::Landed;
 use index::Indexes;
+use listings::Listings;
 use memory::IgnoreMemory;
 pub(crate) use protect::Protection;
 pub(crate) use snapshot::Snapshot;
@@ -41,6 +43,7 @@ pub(crate) struct WorkTree {
     /// Holds the indexes and the memory of ignored files.
     state_dir: PathBuf,
     indexes: Indexes,
+    listings: Listings,
     memory: IgnoreMemory,
     owner: Owner,
     good: ObjectId,
@@ -77,6 +80,7 @@ impl WorkTree {
         let objects = Objects::open(&repo)?;
         Ok(Self {
             indexes: Indexes::open(&repo, &state_dir, good)?,
+            listings: Listings::probe(&repo.git_dir),
             memory: IgnoreMemory::load(&repo, &state_dir)?,
             good_tree: objects.commit(good)?.tree,
             submodules: BTreeMap::new(),

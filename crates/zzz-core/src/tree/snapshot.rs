@@ -86,7 +86,8 @@ impl WorkTree {
     pub(super) fn scan(&mut self) -> Result<Scan> {
         self.indexes.follow_sparse_checkout(&self.repo, self.good)?;
         let (repo, index) = (&self.repo, &self.indexes.read_good(&self.repo)?);
-        let (survey, locations) = side_by_side(|| Survey::take(repo, index), || repo.locations());
+        let (survey, locations) =
+            side_by_side(|| Survey::take(repo, index, &mut self.listings), || repo.locations());
         let (mut survey, locations) = (survey?, locations?);
         let mut rules = Rules::from_outside(repo, &locations);
         for (folder, blob) in &survey.ignore_files {

@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd};
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
@@ -15,6 +16,7 @@ use rustix::fs::{AtFlags, Dir, FileType, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::ignore::IGNORE_FILE;
+use super::listings::Listings;
 use crate::error::{IoContext, Result};
 use crate::git::Repository;
 
@@ -32,20 +34,25 @@ pub(super) struct Survey {
     pub gitlinks: Vec<(BString, ObjectId)>,
     /// Folders, with a slash, that have an ignore file; its id if it is only in the index.
     pub ignore_files: Vec<(BString, Option<ObjectId>)>,
+    /// The keys of the folders that hold nothing untracked.
+    all_tracked: Vec<u64>,
 }
 
 impl Survey {
-    pub fn take(repo: &Repository, index: &State) -> Result<Self> {
-        let root = std::fs::File::open(repo.root()).at("open", repo.root())?;
+    pub fn take(repo: &Repository, index: &State, listings: &mut Listings) -> Result<Self> {
+        let root = File::open(repo.root()).at("open", repo.root())?;
         let walk = Walk {
             repo,
             root: root.as_fd(),
             index,
+            listings,
             sparse: repo.flag("core.sparsecheckout"),
             fold_case: repo.flag("core.ignorecase"),
             precompose: repo.flag("core.precomposeunicode"),
         };
-        walk.folder(b"", index.entries())
+        let mut survey = walk.folder(b"", index.entries())?;
+        listings.replace(survey.all_tracked.drain(..));
+        Ok(survey)
     }
 
     fn merge(mut self, other: Self) -> Self {
@@ -55,6 +62,7 @@ impl Survey {
         self.strangers.extend(other.strangers);
         self.gitlinks.extend(other.gitlinks);
         self.ignore_files.extend(other.ignore_files);
+        self.all_tracked.extend(other.all_tracked);
         self
     }
 }
@@ -63,6 +71,7 @@ struct Walk<'a> {
     repo: &'a Repository,
     root: BorrowedFd<'a>,
     index: &'a State,
+    listings: &'a Listings,
     sparse: bool,
     fold_case: bool,
     precompose: bool,
@@ -74,7 +83,7 @@ impl Walk<'_> {
         let name = prefix.strip_suffix(b"/").unwrap_or(b".");
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let dir = match rustix::fs::openat(self.root, name, flags, rustix::fs::Mode::empty()) {
-            Ok(dir) => dir,
+            Ok(dir) => File::from(dir),
             Err(Errno::NOENT) => {
                 return Ok(Survey { suspects: self.on_disk(entries), ..Survey::default() });
             }
@@ -85,7 +94,7 @@ impl Walk<'_> {
             Err(error) => return Err(error).at("open", &self.repo.path(name)),
         };
         let mut survey = Survey::default();
-        let mut names = HashSet::new();
+        let mut names = Vec::new();
         let mut subfolders = Vec::new();
         while let Some(entry) = entries.first() {
             let path: &[u8] = entry.path(self.index);
@@ -99,10 +108,24 @@ impl Walk<'_> {
             } else {
                 self.file(&dir, prefix, name, entry, &mut survey)?;
             }
-            names.insert(self.spelling(name));
+            names.push(name);
             entries = &entries[count..];
         }
-        self.list(dir, prefix, &names, &mut survey).at("list", &self.repo.path(name))?;
+        if names.contains(&IGNORE_FILE) && survey.ignore_files.is_empty() {
+            survey.ignore_files.push((prefix.into(), None));
+        }
+        let key = self.listings.key(&dir, &names, self.index.timestamp().unix_seconds());
+        let mut strangers = Vec::new();
+        if !key.is_some_and(|key| self.listings.is_all_tracked(key)) {
+            strangers = self.strangers(dir, &names).at("list", &self.repo.path(name))?;
+        }
+        survey.all_tracked.extend(key.filter(|_| strangers.is_empty()));
+        for stranger in strangers {
+            if stranger == IGNORE_FILE {
+                survey.ignore_files.push((prefix.into(), None));
+            }
+            survey.strangers.push([prefix, &stranger].concat().into());
+        }
         let inner =
             subfolders.into_par_iter().map(|(prefix, entries)| self.folder(prefix, entries));
         Ok(survey.merge(inner.try_reduce(Survey::default, |a, b| Ok(a.merge(b)))?))
@@ -110,7 +133,7 @@ impl Walk<'_> {
 
     fn file(
         &self,
-        dir: &OwnedFd,
+        dir: &File,
         prefix: &[u8],
         name: &[u8],
         entry: &Entry,
@@ -163,24 +186,18 @@ impl Walk<'_> {
             && (then.size, then.ino) == (now.st_size as u32, now.st_ino as u32)
     }
 
-    fn list(
-        &self,
-        dir: OwnedFd,
-        prefix: &[u8],
-        tracked: &HashSet<Cow<'_, [u8]>>,
-        survey: &mut Survey,
-    ) -> rustix::io::Result<()> {
+    /// The names in a folder that are not among `tracked`.
+    fn strangers(&self, dir: File, tracked: &[&[u8]]) -> rustix::io::Result<Vec<Vec<u8>>> {
+        let tracked: HashSet<_> = tracked.iter().map(|name| self.spelling(name)).collect();
+        let mut strangers = Vec::new();
         for item in Dir::new(dir)? {
             let item = item?;
             let name = item.file_name().to_bytes();
-            if name == IGNORE_FILE {
-                survey.ignore_files.push((prefix.into(), None));
-            }
             if !matches!(name, b"." | b".." | b".git") && !tracked.contains(&self.spelling(name)) {
-                survey.strangers.push([prefix, name].concat().into());
+                strangers.push(name.to_vec());
             }
         }
-        Ok(())
+        Ok(strangers)
     }
 
     /// One form for all the names that this file system takes to be the same.
