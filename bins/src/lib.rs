@@ -2,6 +2,8 @@
 
 pub mod agent;
 pub mod failure;
+pub mod hooks;
+pub mod install;
 pub mod places;
 pub mod process;
 pub mod settings;
