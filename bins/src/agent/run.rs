@@ -157,7 +157,8 @@ impl Clock {
             Some(Exit::TimedOut(format!("the agent timed out after {limit:#} (--timeout)")))
         } else {
             let limit = past(self.last_heard, turn.idle_timeout)?;
-            let cause = format!("the agent timed out: idle, with no output for {limit:#} (--idle-timeout)");
+            let cause =
+                format!("the agent timed out: idle, with no output for {limit:#} (--idle-timeout)");
             Some(Exit::TimedOut(cause))
         }
     }
