@@ -20,6 +20,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show what the hook makes of a shell line, without running it
+    Explain(crate::explain::Flags),
     /// Show the slots, the queue and the memory in use
     Status,
 }

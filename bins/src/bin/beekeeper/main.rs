@@ -1,6 +1,8 @@
 //! `beekeeper`: keeps the builds of coding agents from taking the machine down.
 
 mod cli;
+mod config;
+mod explain;
 
 use std::process::ExitCode;
 
@@ -18,6 +20,7 @@ fn dispatch() -> Result<ExitCode> {
     let cli = Cli::parse();
     bee::places::change_dir(&cli.dirs)?;
     match cli.command {
+        cli::Command::Explain(flags) => explain::run(&flags, cli.json),
         cli::Command::Status => Err(bee::failure::Failure::new("not available yet")),
     }
 }

@@ -1,0 +1,49 @@
+//! The user's config file, and the hook that it sets up.
+
+use std::path::PathBuf;
+
+use bee::failure::{Failure, Result};
+use bee::{places, settings};
+use guard::heavy::{Pattern, Tools};
+use guard::hook::Hook;
+use serde::Deserialize;
+
+const VARIABLE: &str = "BEEKEEPER_CONFIG";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    /// Commands that take a slot, beside those of the built-in table.
+    heavy: Vec<Pattern>,
+    /// Commands that take none.
+    light: Vec<Pattern>,
+}
+
+/// The file that `BEEKEEPER_CONFIG` names, else the usual one.
+pub fn path() -> Option<PathBuf> {
+    places::from_env(VARIABLE).or_else(|| places::config_file("beekeeper"))
+}
+
+impl Config {
+    /// Reads the file. The usual one need not exist; one that the user named must.
+    pub fn load() -> Result<Self> {
+        if let Some(named) = places::from_env(VARIABLE).filter(|named| !named.exists()) {
+            let failure = Failure::usage(format!("there is no file {}", named.display()));
+            return Err(failure.hint(format!("create it, or correct {VARIABLE}")));
+        }
+        settings::read_toml(&path().unwrap_or_default())
+    }
+
+    pub fn hook(&self) -> Hook {
+        let tools = Tools { heavy: self.heavy.clone(), light: self.light.clone() };
+        Hook { tools, ..Hook::default() }
+    }
+}
+
+/// The hook for a config as it loaded. After a failure it refuses shell calls with the reason.
+pub fn hook(config: &Result<Config>) -> Hook {
+    match config {
+        Ok(config) => config.hook(),
+        Err(failure) => Hook { config_error: Some(failure.to_string()), ..Hook::default() },
+    }
+}

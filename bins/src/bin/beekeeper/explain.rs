@@ -1,0 +1,117 @@
+//! `beekeeper explain`: what the hook makes of a shell line.
+
+use std::process::ExitCode;
+
+use bee::failure::Result;
+use bee::terminal;
+use guard::heavy::Weight;
+use guard::hook::{Decision, Hook, ToolCall, Verdict};
+use guard::shell::{self, Command, Line, Reading, Variable, Word};
+use serde_json::{Map, Value, json};
+
+use crate::config::{self, Config};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The shell line, quoted as one argument. It is not run
+    #[arg(value_name = "COMMAND")]
+    line: String,
+}
+
+pub fn run(flags: &Flags, json: bool) -> Result<ExitCode> {
+    let hook = config::hook(&Config::load());
+    let line = shell::parse(&flags.line);
+    let cwd = std::env::current_dir().unwrap_or_default();
+    let decision =
+        hook.decide_parsed(&ToolCall { cwd, ..ToolCall::shell(&flags.line) }, Some(&line));
+    terminal::print(match json {
+        true => terminal::json_line(&as_json(&hook, &line, &decision))?,
+        false => terminal::safe(&as_text(&hook, &line, &decision)),
+    })?;
+    Ok(if hook.config_error.is_some() { ExitCode::from(2) } else { ExitCode::SUCCESS })
+}
+
+fn verdict(decision: &Decision) -> (&'static str, Option<&str>) {
+    match &decision.verdict {
+        Verdict::Pass => ("pass", None),
+        Verdict::Ask(reason) => ("ask", Some(reason)),
+        Verdict::Refuse(reason) => ("refuse", Some(reason)),
+    }
+}
+
+/// Its name in JSON, and what to tell a person.
+fn reading(line: &Line) -> (&'static str, &'static str) {
+    match line.reading {
+        Reading::Whole => ("whole", ""),
+        Reading::Recovered => (
+            "recovered",
+            "The line has syntax that the parser does not know, and was read word by word.\n",
+        ),
+        Reading::TooDeep => {
+            ("too-deep", "The line nests too deeply to read, so it counts as heavy.\n")
+        }
+        Reading::TooLarge => {
+            ("too-large", "The line is too large to read, so it counts as heavy.\n")
+        }
+    }
+}
+
+fn as_json(hook: &Hook, line: &Line, decision: &Decision) -> Value {
+    let word = |word: &Word| match word {
+        Word::Known(text) => json!(text),
+        Word::Unknown(text) => json!({ "unknown": text }),
+    };
+    let command = |command: &Command| {
+        let variables = command.variables().map(|(name, variable)| {
+            let exported = matches!(variable, Variable::Exported(_));
+            (name.to_owned(), json!({ "value": variable.value().map(word), "exported": exported }))
+        });
+        json!({
+            "program": command.program,
+            "heavy": hook.tools.weigh(command) == Weight::Heavy,
+            "words": command.words.iter().map(word).collect::<Vec<_>>(),
+            "wrappers": command.wrappers,
+            "variables": variables.collect::<Map<_, _>>(),
+            "dir": command.dir.as_ref().map(word),
+            "background": command.background,
+        })
+    };
+    let (verdict, reason) = verdict(decision);
+    json!({
+        "heavy": decision.heavy,
+        "verdict": verdict,
+        "reason": reason,
+        "context": decision.context,
+        "reading": reading(line).0,
+        "commands": line.commands.iter().map(command).collect::<Vec<_>>(),
+    })
+}
+
+fn as_text(hook: &Hook, line: &Line, decision: &Decision) -> String {
+    let headline = match verdict(decision) {
+        (verdict, Some(reason)) => format!("{verdict}: {reason}\n"),
+        _ if decision.heavy => "heavy: the line runs in a slot, under the memory cap\n".to_owned(),
+        _ => "light: the line runs as it is\n".to_owned(),
+    };
+    let rows = line.commands.iter().map(|command| row(command, hook.tools.weigh(command)));
+    headline + reading(line).1 + &rows.collect::<String>()
+}
+
+fn row(command: &Command, weight: Weight) -> String {
+    let show = |word: &Word| word.known().map_or_else(|| word.text().to_owned(), terminal::quote);
+    let weight = match weight {
+        Weight::Light => "light",
+        Weight::Heavy => "heavy",
+        Weight::Capped => "capped",
+    };
+    let notes = [
+        command.dir.as_ref().map(|dir| format!("in {}", show(dir))),
+        (!command.wrappers.is_empty()).then(|| format!("through {}", command.wrappers.join(", "))),
+        command.background.then(|| "in the background".to_owned()),
+    ];
+    let notes = notes.into_iter().flatten().collect::<Vec<_>>().join("; ");
+    let words = command.words.iter().map(show).collect::<Vec<_>>().join(" ");
+    let notes =
+        if notes.is_empty() { notes } else { format!("  ({})", terminal::one_line(&notes, 100)) };
+    format!("  {weight:<6} {}{notes}\n", terminal::one_line(&words, 100))
+}
