@@ -20,8 +20,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run a command in one of the machine's build slots, under a memory cap
+    Run(crate::run::Flags),
     /// Show what the hook makes of a shell line, without running it
     Explain(crate::explain::Flags),
     /// Show the slots, the queue and the memory in use
     Status,
+    /// Show past runs, and what their caps killed
+    Log(crate::log::Flags),
+    /// Check what is enforced here, and whether the agents' hooks are live
+    Doctor,
 }

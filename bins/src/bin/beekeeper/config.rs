@@ -17,6 +17,11 @@ pub struct Config {
     heavy: Vec<Pattern>,
     /// Commands that take none.
     light: Vec<Pattern>,
+    // The options of `run`, which reads them as it reads its flags.
+    pub max: Option<toml::Value>,
+    pub swap: Option<toml::Value>,
+    pub wait: Option<toml::Value>,
+    pub slots: Option<toml::Value>,
 }
 
 /// The file that `BEEKEEPER_CONFIG` names, else the usual one.

@@ -2,7 +2,11 @@
 
 mod cli;
 mod config;
+mod doctor;
 mod explain;
+mod log;
+mod run;
+mod status;
 
 use std::process::ExitCode;
 
@@ -21,6 +25,9 @@ fn dispatch() -> Result<ExitCode> {
     bee::places::change_dir(&cli.dirs)?;
     match cli.command {
         cli::Command::Explain(flags) => explain::run(&flags, cli.json),
-        cli::Command::Status => Err(bee::failure::Failure::new("not available yet")),
+        cli::Command::Run(flags) => run::run(flags),
+        cli::Command::Status => status::run(cli.json),
+        cli::Command::Log(flags) => log::run(&flags, cli.json),
+        cli::Command::Doctor => doctor::run(cli.json),
     }
 }

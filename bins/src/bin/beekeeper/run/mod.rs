@@ -1,0 +1,48 @@
+//! `beekeeper run`: one command in a slot, under a cap.
+
+mod front;
+mod limits;
+mod signals;
+pub mod talk;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use bee::failure::Result;
+use clap::Args;
+
+pub use self::limits::{Limits, journal};
+use crate::config::Config;
+
+#[derive(Args)]
+#[command(after_help = "\
+Each option is also a variable, such as MEMCAP_MAX, and a key in ~/.config/bee/beekeeper.toml.
+Exit codes: the command's, 128 plus its signal, 75 if the wait ran out, 127 if it cannot start.")]
+pub struct Flags {
+    #[command(flatten)]
+    limits: Limits,
+    /// Log the run under this name instead of its command
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    label: Option<String>,
+    /// The command and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub fn run(flags: Flags) -> Result<ExitCode> {
+    let label = flags.label.unwrap_or_else(|| guard::run::label(&flags.command));
+    capped(&flags.command, label, flags.limits, &Config::load()?)
+}
+
+/// Runs `argv` in a slot and under the cap, and logs it as `label`. What `limits` leaves open
+/// comes from the environment, then from `config`.
+///
+/// It forks and blocks signals: call it before any thread is started, and exit with its code.
+pub fn capped(
+    argv: &[OsString],
+    label: String,
+    limits: Limits,
+    config: &Config,
+) -> Result<ExitCode> {
+    Ok(ExitCode::from(front::run(argv, limits.options(label, config)?)))
+}
