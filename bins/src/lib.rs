@@ -4,6 +4,8 @@ pub mod agent;
 pub mod failure;
 pub mod hooks;
 pub mod install;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod places;
 pub mod process;
 pub mod settings;
