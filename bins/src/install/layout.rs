@@ -10,6 +10,7 @@ use super::entry::Entry;
 use super::format::{Format, keys};
 use super::ledger::Ledger;
 use super::setup::{Hook, Server, Setup, executable};
+use super::transaction::{Direction, Transaction};
 use crate::failure::{Failure, Result};
 use crate::hooks::{Agent, Moment};
 use crate::places;
@@ -40,6 +41,8 @@ pub struct RegisteredHook {
     pub matcher: String,
     /// The shell line.
     pub command: String,
+    /// Its limit, in the agent's unit.
+    pub timeout: Option<u64>,
     /// Its group's index and its own, by which Codex records trust.
     pub position: (usize, usize),
 }
@@ -75,14 +78,14 @@ impl Layout {
         Self { agent, dir, settings, hooks, servers, ledger: state.join("ledger.json") }
     }
 
-    /// The main file's content; `Null` if there is none.
+    /// The main file's content.
     pub fn read_settings(&self) -> Result<Value> {
-        read(&self.settings)
+        read_settings(&self.settings)
     }
 
     /// The hook commands that run at `moment`.
     pub fn registered_hooks(&self, moment: Moment) -> Result<Vec<RegisteredHook>> {
-        let settings = read(&self.hooks)?;
+        let settings = read_settings(&self.hooks)?;
         let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let mut found = Vec::new();
@@ -92,6 +95,7 @@ impl Layout {
                 found.extend(hooks.map(|(within, hook)| RegisteredHook {
                     matcher: text(&group["matcher"]),
                     command: text(&hook["command"]),
+                    timeout: hook["timeout"].as_u64(),
                     position: (at, within),
                 }));
             }
@@ -118,6 +122,12 @@ impl Layout {
         };
         let format = Format::of(&self.settings);
         Ok(added.displaced.as_deref().and_then(|literal| format.string(literal)))
+    }
+
+    /// The files that lack something of `setup`.
+    pub fn lacking(&self, setup: &Setup) -> Result<Vec<PathBuf>> {
+        let transaction = Transaction::prepare(self, setup, Direction::Install)?;
+        Ok(transaction.changed().map(|change| change.path.clone()).collect())
     }
 
     /// The name under which the ledger lists what `program` added for this agent.
@@ -228,7 +238,8 @@ impl Layout {
     }
 }
 
-fn read(path: &Path) -> Result<Value> {
+/// The content of a JSON or TOML settings file; `Null` or an empty table if there is none.
+pub fn read_settings(path: &Path) -> Result<Value> {
     let text = disk::read(path)?.unwrap_or_default();
     Format::of(path).parse(&text).map_err(|why| disk::refusal(path, &why))
 }

@@ -27,7 +27,7 @@ mod transaction;
 
 use std::process::ExitCode;
 
-pub use layout::{Layout, RegisteredHook};
+pub use layout::{Layout, RegisteredHook, read_settings};
 pub use setup::{Hook, Server, Setup, executable};
 
 use self::transaction::{Direction, Transaction};

@@ -15,7 +15,7 @@ pub struct Setup {
     /// Its hooks.
     pub hooks: Vec<Hook>,
     /// Variables for the commands that the agent runs. Gemini CLI has no such setting.
-    pub env: Vec<(&'static str, String)>,
+    pub env: Vec<(String, String)>,
     /// Its MCP server.
     pub server: Option<Server>,
     /// Executable files that are wholly the program's, with their text.

@@ -42,7 +42,7 @@ impl Home {
             "one" if self.layout.agent == Agent::Gemini => {
                 setup.lines = vec![(self.layout.dir.join("rc"), "export A=1".into())];
             }
-            "one" => setup.env = vec![("PREFIX", "/a \"b\"".into())],
+            "one" => setup.env = vec![("PREFIX".into(), "/a \"b\"".into())],
             _ => setup.server = server,
         }
         if program != "three" {

@@ -23,7 +23,7 @@ pub(super) struct Transaction {
 
 /// A file's text before and after; `None` where there is no file.
 pub(super) struct Change {
-    path: PathBuf,
+    pub path: PathBuf,
     before: Option<String>,
     after: Option<String>,
     executable: bool,

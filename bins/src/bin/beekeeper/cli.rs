@@ -20,6 +20,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Cap the builds of an agent, from its next session on
+    Install(bee::install::Args),
+    /// Take beekeeper out of an agent's settings
+    Uninstall(bee::install::Args),
     /// Run a command in one of the machine's build slots, under a memory cap
     Run(crate::run::Flags),
     /// Show what the hook makes of a shell line, without running it
@@ -30,4 +34,6 @@ pub enum Command {
     Log(crate::log::Flags),
     /// Check what is enforced here, and whether the agents' hooks are live
     Doctor,
+    /// Answer an event of an agent, read from stdin
+    Hook(crate::agents::HookFlags),
 }

@@ -41,7 +41,7 @@ impl Finding {
 }
 
 pub fn run(json: bool) -> Result<ExitCode> {
-    let findings = [enforcement()].into_iter().flatten().collect::<Vec<_>>();
+    let findings = enforcement().into_iter().chain(crate::agents::findings()).collect::<Vec<_>>();
     let line = |finding: &Finding| {
         let Finding { check, verdict, detail } = finding;
         let verdict = match verdict {

@@ -1,5 +1,6 @@
 //! `beekeeper`: keeps the builds of coding agents from taking the machine down.
 
+mod agents;
 mod cli;
 mod config;
 mod doctor;
@@ -21,11 +22,17 @@ fn main() -> ExitCode {
 
 fn dispatch() -> Result<ExitCode> {
     // What runs on every tool call is recognised here, before the parser is built.
+    if let Some(done) = agents::intercept() {
+        return done;
+    }
     let cli = Cli::parse();
     bee::places::change_dir(&cli.dirs)?;
     match cli.command {
         cli::Command::Explain(flags) => explain::run(&flags, cli.json),
         cli::Command::Run(flags) => run::run(flags),
+        cli::Command::Hook(flags) => flags.run(),
+        cli::Command::Install(args) => agents::install(&args),
+        cli::Command::Uninstall(args) => agents::uninstall(&args),
         cli::Command::Status => status::run(cli.json),
         cli::Command::Log(flags) => log::run(&flags, cli.json),
         cli::Command::Doctor => doctor::run(cli.json),

@@ -16,6 +16,7 @@ use guard::run::{self, Control, EXIT_NOT_FOUND, Event, Options, Permit};
 use libc::{SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGXFSZ};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, setpgid, waitpid};
 
+use super::reminder::Reminder;
 use super::signals::{self, Set};
 use super::talk;
 
@@ -26,11 +27,16 @@ pub fn run(argv: &[OsString], options: Options) -> u8 {
     let passed_on = signals::passed_on();
     // With SIGXFSZ blocked, a record past the file size limit is only an error.
     let callers_mask = Set::of(passed_on.iter().chain(&[SIGCHLD, SIGXFSZ])).block();
-    let mut cancelled = || passed_on.iter().copied().find(|&signal| Set::pending().has(signal));
+    let mut reminder = Reminder::start();
+    let mut cancelled = || {
+        reminder.tick();
+        passed_on.iter().copied().find(|&signal| Set::pending().has(signal))
+    };
     let permit = match run::admit(options, &mut cancelled, &mut |e: Event| talk::event(&e)) {
         Ok(permit) => permit,
         Err(error) => return talk::error(&error),
     };
+    reminder.finish();
     signals::hear_of_children();
     split(permit, command(argv, callers_mask), &passed_on).unwrap_or_else(|error| {
         talk::say(&format!("cannot start a process: {error}"));

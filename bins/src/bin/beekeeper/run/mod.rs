@@ -2,6 +2,7 @@
 
 mod front;
 mod limits;
+mod reminder;
 mod signals;
 pub mod talk;
 

@@ -1,0 +1,107 @@
+//! `beekeeper hook`: refusals, and time to wait for a slot. It never wraps or approves a command.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use bee::failure::Result;
+use bee::hooks::{Action, Agent, Event, Moment, Reply};
+use bee::install::Layout;
+use bee::places;
+use guard::hook::{ToolCall, Verdict};
+use serde_json::{Map, Value};
+
+use super::install;
+use crate::config::{self, Config};
+use crate::run::Limits;
+
+/// Claude Code's timeouts for a Bash call that names none.
+const FOREGROUND_MS: u64 = 120_000;
+const BACKGROUND_MS: u64 = 600_000;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(subcommand)]
+    hook: Hook,
+    /// The agent whose event is on stdin
+    #[arg(long, global = true, default_value_t)]
+    agent: Agent,
+}
+
+#[derive(clap::Subcommand)]
+enum Hook {
+    /// Decide a tool call before it runs
+    Pretooluse,
+}
+
+impl Flags {
+    pub fn run(&self) -> Result<ExitCode> {
+        match self.hook {
+            Hook::Pretooluse => before_tool(self.agent),
+        }
+    }
+}
+
+pub fn before_tool(agent: Agent) -> Result<ExitCode> {
+    let event = Event::from_stdin(agent, Some(Moment::BeforeTool));
+    if let Some(mut event) = event.filter(|event| event.moment == Moment::BeforeTool)
+        && let Some(call) = take_call(&mut event)
+    {
+        decide(agent, call).print(&event)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn take_call(event: &mut Event) -> Option<ToolCall> {
+    let tool = event.tool.take()?;
+    let (command, cwd) = match tool.action {
+        Action::Shell { command, dir } => (Some(command), dir),
+        _ => (None, event.cwd.clone()),
+    };
+    let session = event.session.clone();
+    Some(ToolCall { tool: tool.name, command, input: tool.input, session, cwd })
+}
+
+fn decide(agent: Agent, call: ToolCall) -> Reply {
+    let config = Config::load();
+    let decision = config::hook(&config).decide(&call);
+    let mut input = decision.input;
+    match decision.verdict {
+        Verdict::Refuse(reason) => return Reply::Deny(reason),
+        Verdict::Ask(reason) => return Reply::Ask(reason),
+        Verdict::Pass if decision.heavy || decision.capped => {
+            // A bad setting is for the run to report.
+            let options = config.and_then(|c| Limits::default().options(String::new(), &c));
+            if let Ok(options) = options {
+                // The agent's sandbox can lock the slots, but not create them.
+                let _ = options.slots.prepare();
+                if agent == Agent::Claude {
+                    extend_timeout(input.get_or_insert(call.input), options.wait);
+                }
+            }
+            if agent == Agent::Gemini && decision.heavy && !gemini_shell_is_ours() {
+                return Reply::Notice(format!("beekeeper: {}", super::doctor::NEW_TERMINAL));
+            }
+        }
+        Verdict::Pass => {}
+    }
+    Reply::Amend { input, context: decision.context }
+}
+
+/// What goes over Claude Code's limit for the foreground is spent in the background.
+fn extend_timeout(input: &mut Map<String, Value>, wait: Duration) {
+    let chosen = || places::from_env("BASH_DEFAULT_TIMEOUT_MS")?.to_str()?.parse().ok();
+    let default = match input.get("run_in_background") {
+        Some(Value::Bool(true)) => BACKGROUND_MS,
+        _ => chosen().unwrap_or(FOREGROUND_MS),
+    };
+    let asked =
+        input.get("timeout").and_then(|ms| ms.as_f64().or_else(|| ms.as_str()?.parse().ok()));
+    let timeout = asked.filter(|ms| *ms > 0.0).map_or(default, |ms| ms as u64);
+    input.insert("timeout".into(), timeout.saturating_add(wait.as_millis() as u64).into());
+}
+
+/// Gemini CLI gives its hooks and its commands the same environment.
+fn gemini_shell_is_ours() -> bool {
+    let script = Layout::from_env(Agent::Gemini).map(|layout| install::script(&layout));
+    script.is_ok_and(|script| places::from_env("BASH_ENV") == Some(script))
+}
