@@ -14,7 +14,7 @@ mod tasks;
 
 use std::str::FromStr;
 
-use crate::shell::{Command, Line, Word};
+use crate::shell::{Command, Line, Word, listed};
 
 /// The built-in table of tools, with the user's changes.
 #[derive(Clone, Debug, Default)]
@@ -59,15 +59,14 @@ impl Tools {
 
 fn is_built_in(command: &Command) -> bool {
     let (program, arguments) = (command.program.as_str(), command.arguments());
-    let has_folder = command.words.first().is_some_and(|word| word.text().contains('/'));
-    let is_system =
-        command.words.first().is_some_and(|word| word.text().ends_with("/usr/bin/test"));
+    let path = command.words.first().map_or("", Word::text);
+    let has_folder = path.contains('/') && !listed("/bin/test /usr/bin/test", path);
     // `pdm run test` names a task, where `sudo test` names a program.
     let is_task = command
         .wrappers
         .last()
-        .is_some_and(|runner| crate::shell::listed("pdm hatch pixi rye pipenv devbox", runner));
-    let is_script = has_folder && !is_system || program.contains('.') || is_task;
+        .is_some_and(|runner| listed("pdm hatch pixi rye pipenv devbox", runner));
+    let is_script = has_folder || program.contains('.') || is_task;
     table::is_heavy(program, is_script, arguments)
 }
 

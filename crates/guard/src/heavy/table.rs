@@ -6,117 +6,132 @@ use crate::shell::{Argument, Word, arguments, listed};
 const TABLE: &str = include_str!("tools.txt");
 
 /// With these options no tool does its work, or it does it for ever.
-const IDLE: &str = "--help -h -help -? --version -version --dry-run --dryrun --watch --watchAll --watch-all --watch-path";
+const IDLE: &str = "--help -h -help -? --version -version --dry-run --dryrun \
+    --watch --watchAll --watch-all --watch-path";
 
-/// Each field is a list with spaces between its entries.
+/// How many tools may run each other, as in `docker exec web yarn jest`.
+const NESTING: usize = 3;
+
+/// A row of the table. Each field is a list with spaces between its entries.
 struct Tool {
     heavy: &'static str,
     light: &'static str,
     valued: &'static str,
 }
 
+fn row(name: &str) -> Option<Tool> {
+    let is_blank = |at: usize| TABLE.as_bytes().get(at).is_some_and(u8::is_ascii_whitespace);
+    let found = memchr::memmem::find_iter(TABLE.as_bytes(), name);
+    found.filter(|&at| is_blank(at.wrapping_sub(1)) && is_blank(at + name.len())).find_map(|at| {
+        let start = TABLE[..at].rfind('\n')? + 1;
+        let mut fields = TABLE[start..].lines().next()?.split('|');
+        let programs = fields.next().filter(|programs| !programs.starts_with('#'))?;
+        let mut field = || fields.next().unwrap_or_default();
+        listed(programs, name).then(|| Tool { heavy: field(), light: field(), valued: field() })
+    })
+}
+
 fn tool(program: &str) -> Option<Tool> {
-    let row = |name: &str| {
-        memchr::memmem::find_iter(TABLE.as_bytes(), name).find_map(|at| {
-            let start = TABLE[..at].rfind('\n').map_or(0, |end| end + 1);
-            let mut fields = TABLE[start..].lines().next()?.split('|');
-            let programs = fields.next().filter(|programs| !programs.starts_with('#'))?;
-            let mut field = || fields.next().unwrap_or_default();
-            listed(programs, name).then(|| Tool { heavy: field(), light: field(), valued: field() })
-        })
-    };
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
     let script = [".js", ".mjs", ".cjs", ".phar"].iter().find_map(|end| program.strip_suffix(end));
     let cross = unversioned.rsplit_once('-').map(|(_, compiler)| format!("*-{compiler}"));
     let names =
         [Some(program), (unversioned != program).then_some(unversioned), script, cross.as_deref()];
-    names.into_iter().flatten().filter(|name| !name.is_empty() && name.is_ascii()).find_map(row)
+    names.into_iter().flatten().filter(|name| !name.is_empty()).find_map(row)
 }
 
-/// Whether the table, or the name of a script, makes this call heavy.
+/// Whether the table, or else the name of a project's own script, makes this call heavy.
 pub fn is_heavy(program: &str, is_script: bool, words: &[Word]) -> bool {
     const SCRIPT: Tool = Tool { heavy: "*", light: "clean", valued: "" };
     let script = || (is_script && tasks::is_heavy_script(program)).then_some(SCRIPT);
-    tool(program).or_else(script).is_some_and(|tool| judge(&tool, words))
+    tool(program).or_else(script).is_some_and(|tool| tool.judge(words, NESTING))
 }
 
-fn judge(tool: &Tool, words: &[Word]) -> bool {
-    let mut call = Call { words, options: Vec::new(), operands: Vec::new() };
-    let is_light =
-        |text: &str| tool.light.split_ascii_whitespace().any(|entry| matches(entry, text));
-    let mut is_own = true;
-    for argument in arguments(words, tool.valued) {
-        match argument {
-            Argument::Separator(_) => is_own = false,
-            Argument::Option { name, value } => {
-                let value = value.as_ref().map_or("", Word::text);
-                if (listed(IDLE, name) || is_light(name)) && value != "false"
-                    || is_light(&format!("{name}={value}"))
-                {
-                    return false;
+impl Tool {
+    fn judge(&self, words: &[Word], nesting: usize) -> bool {
+        let mut call = Call { words, options: Vec::new(), operands: Vec::new(), nesting };
+        let mut is_own = true;
+        for argument in arguments(words, self.valued) {
+            match argument {
+                Argument::Separator(_) => is_own = false,
+                Argument::Option { value: Some(value), .. } if value.text() == "false" => {}
+                Argument::Option { name, value, .. } => {
+                    call.options.push(name.to_owned());
+                    call.options.extend(value.map(|value| format!("{name}={}", value.text())));
                 }
-                call.options.push(name);
-            }
-            // `npm test -- --watch`
-            Argument::Operand(_, word) if !is_own => {
-                if word.text() == "--serve"
-                    || word.text().starts_with("--watch") && listed(IDLE, word.text())
-                {
-                    return false;
+                // What follows `--` is for a script or a test binary: `npm test -- --watch`.
+                Argument::Operand(_, word) if !is_own => {
+                    if word.text().starts_with("--watch") {
+                        call.options.push(word.text().to_owned());
+                    }
                 }
+                // A toolchain, as in `cargo +nightly`, or a setting, as in `make CC=clang`.
+                Argument::Operand(_, word) if word.text().starts_with('+') => {}
+                Argument::Operand(_, word) if word.text().contains('=') => {}
+                Argument::Operand(at, word) => call.operands.push((at, word.text())),
             }
-            // A toolchain, as in `cargo +nightly`, or a setting, as in `make CC=clang`.
-            Argument::Operand(0, word)
-                if word.text().starts_with('+') && tool.valued.contains("-Z") => {}
-            Argument::Operand(_, word) if word.text().contains('=') => {}
-            Argument::Operand(at, word) => call.operands.push((at, word.text())),
         }
+        let is_idle = |option: &String| {
+            listed(IDLE, option) || option.starts_with("--help-") || self.is_light(option)
+        };
+        let is_light = call.options.iter().any(is_idle)
+            || call.operands.first().is_some_and(|&(at, name)| {
+                (at == 0 || !listed(self.heavy, "*")) && listed("help version watch", name)
+                    || at == 0 && self.is_light(name)
+            })
+            || call.operands.iter().any(|(_, name)| self.is_light(&format!("..>{name}")))
+            || matches!(words, [only] if self.is_light(&format!("{}$", only.text())));
+        !is_light && self.heavy.split_ascii_whitespace().any(|rule| call.fits(rule))
     }
-    let first = call.operands.first().map_or("", |(_, text)| text);
-    let only_asks = matches!(words, [only] if listed(tool.light, &format!("{}$", only.text())));
-    if only_asks
-        || listed("help version watch", first)
-        || call.operands.iter().any(|(_, text)| is_light(text))
-    {
-        return false;
+
+    fn is_light(&self, text: &str) -> bool {
+        self.light.split_ascii_whitespace().any(|entry| matches(entry, text))
     }
-    tool.heavy.split_ascii_whitespace().any(|rule| call.fits(rule))
 }
 
 struct Call<'a> {
     words: &'a [Word],
-    options: Vec<&'a str>,
+    /// Each as `-name`, and again as `-name=value`.
+    options: Vec<String>,
     /// With their positions among the words.
     operands: Vec<(usize, &'a str)>,
+    nesting: usize,
 }
 
 impl Call<'_> {
     fn fits(&self, rule: &str) -> bool {
-        if rule == "*" {
-            return true;
+        match rule.strip_prefix("..>") {
+            Some(step) => self.operands.iter().any(|&operand| self.is(step, operand)),
+            None => rule == "*" || self.follows(rule),
         }
-        let mut operands = self.operands.iter();
+    }
+
+    fn follows(&self, rule: &str) -> bool {
+        let mut operands = self.operands.iter().copied();
         rule.split('>').all(|step| match step {
             "." => self.operands.is_empty(),
-            "@any" => operands.any(|(_, name)| tasks::is_heavy(name)),
             "@goal" => {
                 // The count of `make -j 8` is no goal.
-                let mut goals =
-                    operands.by_ref().filter(|(_, name)| name.parse::<u32>().is_err()).peekable();
+                let is_goal = |(_, name): &(_, &str)| name.parse::<u32>().is_err();
+                let mut goals = operands.by_ref().filter(is_goal).peekable();
                 goals.peek().is_none() || goals.any(|(_, name)| !tasks::is_light(name))
             }
             _ if step.starts_with('-') => self.options.iter().any(|name| matches(step, name)),
-            _ => operands.next().is_some_and(|&(at, name)| match step {
-                "@task" => tasks::is_heavy(name),
-                // Package managers run tools, but not each other, so this does not recurse.
-                "@tool" => tool(name).is_some_and(|tool| {
-                    !tool.heavy.contains("@tool") && judge(&tool, &self.words[at + 1..])
-                }),
-                "run" if name == "run" => {
-                    !self.words[at..].iter().any(|word| tasks::is_server(word.text()))
-                }
-                _ => matches(step, name),
-            }),
+            _ => operands.next().is_some_and(|operand| self.is(step, operand)),
         })
+    }
+
+    fn is(&self, step: &str, (at, name): (usize, &str)) -> bool {
+        let after = &self.words[at + 1..];
+        match step {
+            "@task" => tasks::is_heavy(name),
+            "@tool" => {
+                self.nesting > 0
+                    && tool(&self.words[at].program())
+                        .is_some_and(|tool| tool.judge(after, self.nesting - 1))
+            }
+            "@run" => listed("run r", name) && !after.iter().any(|w| tasks::is_server(w.text())),
+            _ => matches(step, name),
+        }
     }
 }

@@ -9,15 +9,20 @@ const HEAVY: &str = "build builds rebuild prebuild compile bundle assemble assem
     phpunit phpstan webpack";
 
 /// These never end by themselves.
-const ENDLESS: &str = "watch serve server start ui open preview repl console shell debugger";
+const ENDLESS: &str = "watch serve start open preview";
+
+/// Alone, these start something; in `server:test` they say what is tested.
+const SERVICES: &str = "server ui repl console shell debugger";
 
 const CHORES: &str = "clean distclean mrproper clobber help list ls version usage info status \
     fmt format prettier dev run up down stop restart logs ps ssh tags ctags menuconfig uninstall \
     tasks projects properties dependencies insight wrapper init env print show routes db migrate \
     migrations seed setup deps tidy";
 
-/// The lower-case words of `test:unit`, `type-check` or `:app:assembleDebug`.
+/// The lower-case words of `test:unit`, `type-check` or `assembleDebug`.
 fn words(name: &str) -> Vec<String> {
+    // The path of a Gradle project says nothing about its task.
+    let name = if name.starts_with(':') { name.rsplit(':').next().unwrap_or(name) } else { name };
     let mut spaced = String::with_capacity(name.len());
     let mut after_lower = false;
     for c in name.chars() {
@@ -38,18 +43,17 @@ fn has(words: &[String], list: &str) -> bool {
 pub fn is_heavy(name: &str) -> bool {
     let words = words(name);
     let Some((first, rest)) = words.split_first() else { return false };
-    // `build:server` builds a server, and `test:watch` never ends.
+    // `build:preview` builds, where `e2e:open` and `test:ui` never end.
     let builds = listed("build compile lint typecheck", first);
-    let is_endless =
-        has(&words, "watch") || !builds && has(&words, ENDLESS) && !has(rest, "server");
-    let is_chore = listed(CHORES, first) && first != "run";
+    let is_endless = has(&words, "watch") || !builds && (has(&words, ENDLESS) || rest == ["ui"]);
+    let is_chore = listed(CHORES, first) && first != "run" && words != ["dev", "build"];
     has(&words, HEAVY) && !is_endless && !is_chore
 }
 
 /// Whether a goal of a build tool is known not to build.
 pub fn is_light(name: &str) -> bool {
     let words = words(name);
-    !is_heavy(name) && (has(&words, CHORES) || has(&words, ENDLESS))
+    !is_heavy(name) && [CHORES, ENDLESS, SERVICES].iter().any(|list| has(&words, list))
 }
 
 /// Whether an argument of `cargo run` or `go run` shows that the program is a server.
@@ -66,7 +70,9 @@ pub fn is_heavy_script(file: &str) -> bool {
         None => (file, true),
     };
     let words = words(stem);
-    let named = listed("build runtests", stem) || words == ["run", "tests"];
+    let named = listed("build runtests", stem)
+        || words == ["run", "tests"]
+        || ["_test", "_spec", ".test", ".spec"].iter().any(|end| stem.ends_with(end));
     named
         || is_shell
             && is_heavy(stem)

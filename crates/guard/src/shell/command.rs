@@ -10,8 +10,6 @@ pub struct Line {
     pub commands: Vec<Command>,
     /// How far the list can be trusted.
     pub reading: Reading,
-    /// The agent's own command, if the line is Claude Code's preamble around `eval '…'`.
-    pub typed: Option<String>,
 }
 
 /// How much of a line was understood.
@@ -140,7 +138,7 @@ impl Word {
     }
 
     /// The name of the program that this word starts.
-    pub(super) fn program(&self) -> String {
+    pub(crate) fn program(&self) -> String {
         let name = self.text().rsplit('/').next().unwrap_or_default();
         if let (Self::Unknown(_), Some(variable)) = (self, name.strip_prefix('$')) {
             let variable = variable.trim_matches(['{', '}']);

@@ -39,16 +39,16 @@ impl Walk<'_> {
             self.calls.pop();
             return output;
         }
-        if let Some(wrapper) = wrapper(&program) {
+        if let Some(wrapper) = wrapper(&program, rest) {
             let mut inner = scope.clone();
             Rc::make_mut(&mut inner.wrappers).push(program.clone());
+            if wrapper.rest == Rest::Shell && !listed("source .", &program) {
+                inner.enter_new_shell(budget);
+            }
             if let Some(started) = self.unwrap(&wrapper, rest, &mut inner, input.as_ref()) {
                 let output = self.start(started, &mut inner, input);
                 if listed("eval command builtin time", &program) {
                     scope.adopt(inner);
-                }
-                if program == "eval" && scope.wrappers.is_empty() {
-                    self.evaluated = rest.first().map(|script| script.text().to_owned());
                 }
                 return output;
             }
@@ -58,16 +58,14 @@ impl Walk<'_> {
         let before = scope.clone();
         builtins::apply(&program, rest, scope, budget);
         let executed = if program == "find" { found_commands(rest) } else { Vec::new() };
-        if first.known().is_some() || !first.text().starts_with(['[', '(']) {
-            self.commands.push(Command {
-                program,
-                words,
-                wrappers: before.wrappers.to_vec(),
-                dir: before.dir.as_deref().cloned(),
-                background: before.background,
-                environment: before.environment,
-            });
-        }
+        self.commands.push(Command {
+            program,
+            words,
+            wrappers: before.wrappers.to_vec(),
+            dir: before.dir.as_deref().cloned(),
+            background: before.background,
+            environment: before.environment,
+        });
         for words in executed {
             let mut inner = scope.clone();
             Rc::make_mut(&mut inner.wrappers).push("find".into());
@@ -108,18 +106,22 @@ impl Walk<'_> {
             match argument {
                 Argument::Option { name, .. } if listed("--help --version", name) => return None,
                 Argument::Option { name, .. } if listed(wrapper.idle, name) => return None,
-                Argument::Option { name, value: Some(value) }
+                Argument::Option { name, value: Some(value), end }
+                    if listed(wrapper.program, name) =>
+                {
+                    verbs.is_none().then_some(())?;
+                    let first = value.text().split_whitespace().map(|text| value.with_text(text));
+                    return Some(Inner::Words(first.chain(words[end..].iter().cloned()).collect()));
+                }
+                Argument::Option { name, value: Some(script), .. }
                     if verbs.is_none() && listed(wrapper.script, name) =>
                 {
-                    let after = words.iter().skip_while(|word| **word != value).skip(1);
-                    let mut script = vec![value.clone()];
-                    script.extend(after.filter(|_| wrapper.rest == Rest::Env).cloned());
-                    return Some(Inner::Script(Word::join(&script), None));
+                    return Some(Inner::Script(script, None));
                 }
-                Argument::Option { name, value: Some(dir) } if listed(wrapper.dir, name) => {
+                Argument::Option { name, value: Some(dir), .. } if listed(wrapper.dir, name) => {
                     scope.change_dir(&dir);
                 }
-                Argument::Option { name, value } => match (wrapper.rest, name, value) {
+                Argument::Option { name, value, .. } => match (wrapper.rest, name, value) {
                     (Rest::Env, "-u" | "--unset", Some(name)) => {
                         scope.set(name.text(), Variable::Unset, self.budget);
                     }
@@ -142,10 +144,11 @@ impl Walk<'_> {
                 },
                 Argument::Separator(_) if wrapper.operands == usize::MAX => skip = 0,
                 Argument::Separator(_) => {}
-                // As in `uv tool run`.
-                Argument::Operand(0, word) if verbs.is_some() && word.text() == "tool" => {}
                 Argument::Operand(_, word) if verbs.is_some() => {
-                    listed(verbs.take()?, word.text()).then_some(())?;
+                    let (expected, deeper) =
+                        verbs.take().map(|verbs| verbs.split_once('>').unwrap_or((verbs, "")))?;
+                    listed(expected, word.text()).then_some(())?;
+                    verbs = (!deeper.is_empty()).then_some(deeper);
                 }
                 Argument::Operand(..) if skip > 0 => skip -= 1,
                 Argument::Operand(_, word) if wrapper.rest == Rest::Shell && word.text() == "-" => {

@@ -11,6 +11,8 @@ pub enum Argument<'a> {
         name: &'a str,
         /// Its value, if it has one.
         value: Option<Word>,
+        /// The position of the word after it.
+        end: usize,
     },
     /// Anything else, with its position among the words.
     Operand(usize, &'a Word),
@@ -21,6 +23,7 @@ pub enum Argument<'a> {
 /// Reads `words` as getopt would. `valued` lists the options that take a value, with spaces
 /// between them. In a cluster such as `-Eu root`, only an option with a value is picked out.
 pub fn arguments<'a>(words: &'a [Word], valued: &'a str) -> impl Iterator<Item = Argument<'a>> {
+    let count = words.len();
     let mut words = words.iter().enumerate();
     let mut separated = false;
     std::iter::from_fn(move || {
@@ -49,6 +52,6 @@ pub fn arguments<'a>(words: &'a [Word], valued: &'a str) -> impl Iterator<Item =
         } else {
             (text, None)
         };
-        Some(Argument::Option { name, value })
+        Some(Argument::Option { name, value, end: count - words.len() })
     })
 }

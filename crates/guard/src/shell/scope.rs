@@ -75,6 +75,16 @@ impl Scope {
         }));
     }
 
+    /// A new shell sees a variable that was not exported only if the first one inherited it.
+    pub fn enter_new_shell(&mut self, budget: &Budget) {
+        self.exports_all = false;
+        for variable in self.environment(budget).variables.values_mut() {
+            if let Variable::Assigned(word) = variable {
+                *word = Word::Unknown(word.text().to_owned());
+            }
+        }
+    }
+
     /// Takes over what a function or `eval` did in the same shell.
     pub fn adopt(&mut self, inner: Self) {
         let Self { environment, functions, dir, exports_all, .. } = inner;

@@ -215,11 +215,9 @@ impl Parser<'_> {
         if let [name] = simple.words.as_slice()
             && let Some(name) = bare(name)
             && self.take(Operator::Open)
+            && self.tokens.peek() == Some(&Token::Operator(Operator::Close))
         {
-            if self.tokens.peek() == Some(&Token::Operator(Operator::Close)) {
-                return self.function(name.to_owned());
-            }
-            // An unfinished `f(`: what follows is still read.
+            return self.function(name.to_owned());
         }
         Some(Statement::Simple(simple))
     }

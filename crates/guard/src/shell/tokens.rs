@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::vec::IntoIter;
 
 use super::budget::Budget;
-use super::part::{Part, Parts, bare, interpolate};
+use super::part::{Part, Parts, bare, interpolate, name_length};
 use super::{Reading, grammar, listed};
 
 #[derive(Debug, PartialEq)]
@@ -101,6 +101,9 @@ impl<'a> Tokenizer<'a> {
             [b'\\', b'\n', ..] => return self.at += 2,
             [b'\\', b'\r', b'\n', ..] => return self.at += 3,
             [b'$', b'"', ..] => return self.at += 1,
+            [b'$', next, ..] if next.is_ascii_alphanumeric() || b"_@*".contains(next) => {
+                return self.variable();
+            }
             [b' ' | b'\t' | b'\r', ..] => (1, None),
             [b'&', b'>', ..] | [b'<' | b'>', ..] => return self.redirection(),
             [b'\n', ..] => return self.end_line(),
@@ -126,6 +129,13 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
+    /// The grammar takes the `$` of `"a"/$NAME.b` for plain text.
+    fn variable(&mut self) {
+        let source = &self.rest()[..1 + name_length(&self.rest()[1..]).max(1)];
+        self.word.push(Part::Variable { source: source.to_owned(), quoted: false });
+        self.at += source.len();
+    }
+
     fn character(&mut self) {
         let escaped = self.rest().len() > 1 && self.rest().starts_with('\\');
         self.at += usize::from(escaped);
@@ -134,7 +144,7 @@ impl<'a> Tokenizer<'a> {
         match self.word.last_mut() {
             _ if escaped => self.word.push(Part::Quoted(c.into())),
             // The grammar has missed an expansion or a quote.
-            _ if "$`'\"".contains(c) && self.budget.reading() != Reading::Whole => {
+            _ if "$`'\"".contains(c) => {
                 self.word.push(Part::Opaque { source: c.into(), scripts: Vec::new() });
             }
             Some(Part::Bare(text)) => text.push(c),

@@ -13,8 +13,6 @@ const UNROLLED: usize = 16;
 pub struct Walk<'a> {
     pub budget: &'a Budget,
     pub commands: Vec<Command>,
-    /// The script of the last `eval` that no wrapper started.
-    pub evaluated: Option<String>,
     /// The functions being followed, so that recursion ends.
     pub calls: Vec<String>,
 }
@@ -28,18 +26,13 @@ impl Walk<'_> {
         if source.len() > MAX_BYTES {
             budget.note(Reading::TooLarge);
         }
-        let mut walk =
-            Walk { budget: &budget, commands: Vec::new(), evaluated: None, calls: Vec::new() };
+        let mut walk = Walk { budget: &budget, commands: Vec::new(), calls: Vec::new() };
         walk.script(source, &mut Scope::default());
-        // Claude Code ends its line by saving the folder for the next one.
-        let saves_dir = |last: &Command| {
-            last.wrappers.is_empty() && last.words.iter().map(Word::text).eq(["pwd", "-P"])
-        };
-        let typed = walk.evaluated.filter(|_| walk.commands.last().is_some_and(saves_dir));
-        Line { commands: walk.commands, reading: budget.reading(), typed }
+        Line { commands: walk.commands, reading: budget.reading() }
     }
 
     pub fn script(&mut self, source: &str, scope: &mut Scope) -> Output {
+        // What is left of unforeseen output in a script that was built from it.
         if source == "…" {
             return None;
         }
@@ -127,6 +120,13 @@ impl Walk<'_> {
     fn simple(&mut self, simple: &Simple, scope: &mut Scope, piped: Output) -> Output {
         let prefix = simple.words.iter().take_while(|word| assigned_name(word).is_some()).count();
         let (assignments, written) = simple.words.split_at(prefix);
+        if let Some([Part::Opaque { source, .. }]) = written.first().map(Vec::as_slice)
+            && source.starts_with(['[', '('])
+        {
+            // `[[ … ]]` and `(( … ))` run nothing but their substitutions.
+            self.text(&written[0], scope);
+            return None;
+        }
         let declares = written.first().and_then(|first| bare(first));
         let declares =
             declares.is_some_and(|name| listed("export declare typeset local readonly", name));
@@ -151,7 +151,7 @@ impl Walk<'_> {
                 scope.assign(name, whole.with_text(value), export, self.budget);
             }
         }
-        self.launch(words, scope, input)
+        self.launch(words, scope, input).filter(|_| simple.others.is_empty())
     }
 }
 

@@ -1,10 +1,12 @@
 //! Programs that start another one on this machine. Those that start it elsewhere, such as `ssh`,
 //! `docker run` and `kubectl exec`, are commands of their own.
 
+use super::Word;
+
 /// How a wrapper is called. Lists have spaces between their entries.
 #[derive(Default)]
 pub struct Wrapper {
-    /// The subcommands that start something, if it needs one.
+    /// The subcommands that start something, if it needs one. `>` leads to the next level.
     pub verbs: &'static str,
     /// Options that take a value.
     pub valued: &'static str,
@@ -12,6 +14,8 @@ pub struct Wrapper {
     pub idle: &'static str,
     /// Options whose value is the folder to start in.
     pub dir: &'static str,
+    /// Options whose value starts the command, as in `python -m`.
+    pub program: &'static str,
     /// Options whose value is a script.
     pub script: &'static str,
     /// How many operands of its own come first, unless `--` ends them.
@@ -42,7 +46,8 @@ pub enum Rest {
 
 /// How `program` wraps, if it does.
 #[rustfmt::skip]
-pub fn wrapper(program: &str) -> Option<Wrapper> {
+pub fn wrapper(program: &str, arguments: &[Word]) -> Option<Wrapper> {
+    let has = |verb| arguments.iter().any(|word| word.text() == verb);
     let plain = |valued| Wrapper { valued, ..Wrapper::default() };
     let verb = |verbs, valued| Wrapper { verbs, ..plain(valued) };
     let after = |operands, valued| Wrapper { operands, ..plain(valued) };
@@ -50,15 +55,16 @@ pub fn wrapper(program: &str) -> Option<Wrapper> {
     Some(match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         // The shell and the system
         "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "fish" => Wrapper { rest: Rest::Shell, ..plain("-o -O --rcfile --init-file") },
-        "source" => Wrapper { rest: Rest::Shell, ..plain("") },
-        "" if program == "." => Wrapper { rest: Rest::Shell, ..plain("") },
+        _ if matches!(program, "source" | ".") => Wrapper { rest: Rest::Shell, ..plain("") },
         "eval" => Wrapper { rest: Rest::Script, ..plain("") },
         "trap" => Wrapper { rest: Rest::FirstScript, idle: "-l -p", ..plain("") },
         "command" => Wrapper { idle: "-v -V", ..plain("") },
         "exec" => plain("-a"),
-        "builtin" | "nohup" | "setsid" | "noglob" | "nocorrect" | "coproc" | "busybox" | "unbuffer" | "chronic" | "fakeroot" | "eatmydata" | "arch" | "corepack" | "gamemoderun" | "dbus-run-session" | "ccache" | "sccache" | "distcc" | "emcmake" | "emmake" => Wrapper { idle: "-s -z -C -M", ..plain("") },
+        "builtin" | "nohup" | "setsid" | "noglob" | "nocorrect" | "coproc" | "busybox" | "unbuffer" | "chronic" => plain(""),
+        "fakeroot" | "eatmydata" | "arch" | "dbus-run-session" | "distcc" | "emcmake" | "emmake" => plain(""),
+        "ccache" | "sccache" => Wrapper { idle: "-s -z -C -M", ..plain("") },
         "time" | "gtime" => Wrapper { assigns: true, ..plain("-f -o --format --output") },
-        "env" | "genv" | "cross-env" => Wrapper { rest: Rest::Env, assigns: true, dir: "-C --chdir", script: "-S --split-string", ..plain("-u --unset -C --chdir -S --split-string") },
+        "env" | "genv" | "cross-env" => Wrapper { rest: Rest::Env, assigns: true, dir: "-C --chdir", program: "-S --split-string", ..plain("-u --unset -C --chdir -S --split-string") },
         "sudo" | "doas" | "pkexec" => Wrapper { assigns: true, dir: "-D --chdir", idle: "-l -e -v -V --list", ..plain("-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir") },
         "su" | "runuser" | "sg" | "script" | "nix-shell" => Wrapper { script: "-c --command --run", ..after(usize::MAX, "-c --command --run -u -s -g") },
         "timeout" | "gtimeout" => after(1, "-s -k --signal --kill-after"),
@@ -79,6 +85,9 @@ pub fn wrapper(program: &str) -> Option<Wrapper> {
         "hyperfine" => Wrapper { rest: Rest::FirstScript, ..plain("-w -r -m -M -p -s -c -n --warmup --runs --min-runs --max-runs --prepare --setup --cleanup --export-json --export-markdown") },
         "xargs" | "gxargs" => Wrapper { rest: Rest::Items, ..plain("-I -J -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file") },
         "parallel" | "sem" => Wrapper { rest: Rest::Jobs, idle: "--dry-run", ..plain("-j -P -n -N -a --jobs --halt --joblog --timeout --colsep --id") },
+        "git" if has("bisect") => Wrapper { dir: "-C", ..verb("bisect>run", "-C -c") },
+        "git" if has("submodule") => Wrapper { dir: "-C", rest: Rest::Script, ..verb("submodule>foreach", "-C -c") },
+        "git" if has("rebase") => Wrapper { dir: "-C", script: "-x --exec", operands: usize::MAX, ..verb("rebase", "-C -c -x --exec") },
         "beekeeper" => verb("run", "-C --max --swap --wait --slots"),
         "memcap" => plain("--max --swap --wait --slots"),
         // Those that repeat their command
@@ -95,22 +104,23 @@ pub fn wrapper(program: &str) -> Option<Wrapper> {
         "dotenv" | "env-cmd" => plain("-e -f -v"),
         "asdf" | "rbenv" | "pyenv" | "nodenv" | "fnm" | "opam" | "bundle" | "bundler" | "carton" | "stack" | "cabal" | "composer" => verb("exec", "--using --switch"),
         "volta" | "devbox" => verb("run", "--node --npm --yarn"),
-        "nix" => Wrapper { script: "-c --command", rest: Rest::Env, operands: usize::MAX, ..verb("develop shell", "-c --command") },
+        "nix" => Wrapper { program: "-c --command", operands: usize::MAX, ..verb("develop shell", "-c --command") },
         "conda" | "mamba" | "micromamba" => Wrapper { dir: "--cwd", ..verb("run", "-n -p --name --prefix --cwd") },
         // Python
         "uv" | "uvx" => Wrapper {
             dir: "--directory",
-            ..verb(if program == "uvx" { "" } else { "run" }, "-p -w --python --with --with-requirements --with-editable --from --project --directory --package --extra --group --only-group --no-group --env-file --index")
+            ..verb(if program == "uvx" { "" } else if arguments.first().is_some_and(|word| word.text() == "tool") { "tool>run" } else { "run" }, "-p -w --python --with --with-requirements --with-editable --from --project --directory --package --extra --group --only-group --no-group --env-file --index")
         },
         "poetry" | "pipenv" | "pdm" | "rye" | "pixi" | "pipx" | "hatch" => verb("run", "-C -P -e --directory --project --environment --spec --python --manifest-path"),
-        "python" | "pypy" | "py" => Wrapper { idle: "-c -V -h", ..plain("-c -W -X") },
+        "python" | "pypy" | "py" => Wrapper { program: "-m", idle: "-c -V -h", ..plain("-c -m -W -X") },
         // JavaScript
         "npx" | "pnpx" | "bunx" => Wrapper { script: "-c --call", ..plain("-p -c -w --package --call --workspace --prefix") },
         "npm" => Wrapper { script: "-c --call", dir: "--prefix", ..verb("exec x", "-c -w --package --call --workspace --prefix") },
         "pnpm" => Wrapper { dir: "-C --dir", ..verb("exec dlx", "-C -F --dir --filter --package") },
         "yarn" => Wrapper { dir: "--cwd", ..verb("exec dlx", "-p --cwd --package") },
+        "corepack" => plain(""),
         "bun" => verb("x", "-p --package"),
-        "nyc" | "c" if program != "c" => plain("-r -x -n -o --reporter --exclude --include"),
+        _ if matches!(program, "nyc" | "c8") => plain("-r -x -n -o --reporter --exclude --include"),
         "node" => Wrapper { idle: "-e -p -c -v --eval --print --check --test --run --watch", ..plain("-e -p -r --require --import --loader") },
         // Other interpreters
         "php" => Wrapper { idle: "-r -l -S -v", ..plain("-d -c -r -S") },
