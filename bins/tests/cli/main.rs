@@ -4,6 +4,8 @@
 
 #[cfg(feature = "beekeeper")]
 mod beekeeper;
+#[cfg(feature = "beetail")]
+mod beetail;
 #[cfg_attr(not(feature = "zzz"), allow(dead_code, unused_imports))]
 mod support;
 #[cfg(feature = "zzz")]

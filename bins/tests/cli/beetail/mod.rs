@@ -1,0 +1,1 @@
+//! `beetail`, from the outside.

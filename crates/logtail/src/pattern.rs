@@ -1,0 +1,134 @@
+//! What to search for.
+
+use std::ops::Range;
+
+use regex_automata::Input;
+use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
+
+use crate::{Error, Result};
+
+const MAX_SOURCE: usize = 64 << 10;
+const MAX_COMPILED: usize = 2 << 20;
+
+/// How a pattern is read.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Syntax {
+    /// Letters match in either case.
+    pub ignore_case: bool,
+    /// The pattern is plain text, not a regular expression.
+    pub literal: bool,
+}
+
+/// A regular expression, in the syntax of the `regex` crate, that matches within one line in
+/// linear time.
+#[derive(Debug, Clone)]
+pub struct Pattern {
+    source: String,
+    exact: Regex,
+    /// The same without Unicode word boundaries, which are slow on any text that is not ASCII.
+    loose: Option<Regex>,
+}
+
+impl Pattern {
+    /// Common signs of failure. It is a convenience: finding none proves nothing.
+    pub const FAILURES: &str = r"(?:[Ee]rror|[Ff]atal|panic|Exception)(?:\[\w+\]| [A-Z]+[0-9]+)?:|ERROR|ERR!|FAIL|FATAL|panicked at|Traceback \(|AssertionError|Segmentation fault|\*\*\* |^not ok |[✗✖✕✘]";
+
+    /// Compiles `source`.
+    pub fn new(source: &str, syntax: Syntax) -> Result<Self> {
+        if source.len() > MAX_SOURCE {
+            return Err(Error::Pattern(format!("it is longer than {MAX_SOURCE} bytes")));
+        }
+        let regex = if syntax.literal { &regex_syntax::escape(source) } else { source };
+        let parsed = ParserBuilder::new().case_insensitive(syntax.ignore_case).build().parse(regex);
+        let parsed = parsed.map_err(|error| Error::Pattern(error.to_string()))?;
+        let exact = compile(&within_line(&parsed, true)?)?;
+        let has_boundaries = parsed.properties().look_set().contains_word_unicode();
+        let loose = has_boundaries.then(|| compile(&within_line(&parsed, false)?)).transpose()?;
+        Ok(Self { source: source.to_owned(), exact, loose })
+    }
+
+    /// The text that it was made from.
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether it matches a displayed line.
+    pub fn is_match(&self, line: &str) -> bool {
+        self.exact.is_match(line)
+    }
+
+    /// The first match within `span` of one line. Anchors see the text around the span.
+    pub(crate) fn find(&self, line: &str, span: Range<usize>) -> Option<Range<usize>> {
+        let input = Input::new(line).span(span);
+        if self.loose.as_ref().is_some_and(|loose| !loose.is_match(input.clone())) {
+            return None;
+        }
+        self.exact.find(input).map(|found| found.range())
+    }
+
+    /// Where the first matching line of `text` ends, from the line that starts at `from`.
+    pub(crate) fn next_line(&self, text: &str, mut from: usize) -> Option<usize> {
+        let bytes = text.as_bytes();
+        while from <= text.len() {
+            let input = Input::new(text).span(from..text.len()).earliest(true);
+            let at = self.loose.as_ref().unwrap_or(&self.exact).search_half(&input)?.offset();
+            let end = memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |found| at + found);
+            let start = || memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |found| found + 1);
+            if self.loose.is_none() || self.is_match(&text[start()..end]) {
+                return Some(end);
+            }
+            from = end + 1;
+        }
+        None
+    }
+}
+
+fn compile(hir: &Hir) -> Result<Regex> {
+    let config =
+        Regex::config().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
+    Regex::builder().configure(config).build_from_hir(hir).map_err(|error| {
+        Error::Pattern(match error.size_limit() {
+            Some(_) => "it is too large; use smaller repetition counts".to_owned(),
+            None => error.to_string(),
+        })
+    })
+}
+
+/// Rewrites an expression so that searching many lines at once equals searching each alone.
+fn within_line(hir: &Hir, word_boundaries: bool) -> Result<Hir> {
+    let rewrite = |sub| within_line(sub, word_boundaries);
+    Ok(match hir.kind() {
+        HirKind::Literal(text) if text.0.contains(&b'\n') => {
+            return Err(Error::Pattern("a match cannot span lines".to_owned()));
+        }
+        HirKind::Class(Class::Unicode(class)) => {
+            let mut class = class.clone();
+            class.difference(&hir::ClassUnicode::new([hir::ClassUnicodeRange::new('\n', '\n')]));
+            Hir::class(Class::Unicode(class))
+        }
+        HirKind::Class(Class::Bytes(class)) => {
+            let mut class = class.clone();
+            class.difference(&hir::ClassBytes::new([hir::ClassBytesRange::new(b'\n', b'\n')]));
+            Hir::class(Class::Bytes(class))
+        }
+        HirKind::Look(Look::Start) => Hir::look(Look::StartLF),
+        HirKind::Look(Look::End) => Hir::look(Look::EndLF),
+        HirKind::Look(_)
+            if !word_boundaries && hir.properties().look_set().contains_word_unicode() =>
+        {
+            Hir::empty()
+        }
+        HirKind::Repetition(repetition) => {
+            Hir::repetition(repetition.with(rewrite(&repetition.sub)?))
+        }
+        HirKind::Capture(capture) => rewrite(&capture.sub)?,
+        HirKind::Concat(subs) => Hir::concat(subs.iter().map(rewrite).collect::<Result<_>>()?),
+        HirKind::Alternation(subs) => {
+            Hir::alternation(subs.iter().map(rewrite).collect::<Result<_>>()?)
+        }
+        HirKind::Empty | HirKind::Literal(_) | HirKind::Look(_) => hir.clone(),
+    })
+}

@@ -1,0 +1,234 @@
+//! From a log's bytes to the text that a person would see.
+
+const ESC: u8 = 0x1b;
+const BACKSPACE: u8 = 0x08;
+const BELL: u8 = 0x07;
+
+/// The text of one raw line as it is displayed, without its line ending.
+///
+/// Escape sequences and control characters other than tab are gone, a line redrawn with `\r` is
+/// its last frame that is not blank, and invalid UTF-8 is `�`. For many lines use a [`Screen`].
+///
+/// ```
+/// assert_eq!(logtail::display(b"10%\r\x1b[32m100%\x1b[0m\r\n"), "100%");
+/// ```
+pub fn display(raw: &[u8]) -> String {
+    Screen::default().display(raw.strip_suffix(b"\n").unwrap_or(raw)).to_owned()
+}
+
+/// Does what [`display`] does to any number of lines at once, reusing its buffers.
+#[derive(Debug, Default)]
+pub struct Screen {
+    drawn: Vec<u8>,
+    repaired: String,
+}
+
+impl Screen {
+    /// The displayed text of `raw`. Every `\n` is kept, so lines correspond one to one. Text that
+    /// needs no change is not copied.
+    pub fn display<'a>(&'a mut self, raw: &'a [u8]) -> &'a str {
+        let drawn = if has_controls(raw) { draw(raw, &mut self.drawn) } else { raw };
+        match simdutf8::basic::from_utf8(drawn) {
+            Ok(text) if !has_hidden(text) => text,
+            _ => repair(drawn, &mut self.repaired),
+        }
+    }
+}
+
+/// The number of line ends in `bytes`.
+pub(crate) fn count_lines(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
+}
+
+fn has_controls(raw: &[u8]) -> bool {
+    // No early exit within a piece, so that the compiler vectorises the loop.
+    let is_control = |byte: u8| ((byte < 0x20) & (byte.wrapping_sub(b'\t') > 1)) | (byte == 0x7f);
+    raw.chunks(4096).any(|piece| piece.iter().fold(false, |any, &byte| any | is_control(byte)))
+}
+
+/// Characters that show nothing but steer a terminal or reorder text, and the byte order mark.
+fn is_hidden(c: char) -> bool {
+    matches!(c, '\u{80}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+fn has_hidden(text: &str) -> bool {
+    memchr::memchr3_iter(0xc2, 0xe2, 0xef, text.as_bytes())
+        .any(|at| text[at..].starts_with(is_hidden))
+}
+
+fn repair<'a>(bytes: &[u8], repaired: &'a mut String) -> &'a str {
+    repaired.clear();
+    for chunk in bytes.utf8_chunks() {
+        if has_hidden(chunk.valid()) {
+            repaired.extend(chunk.valid().split(is_hidden));
+        } else {
+            repaired.push_str(chunk.valid());
+        }
+        if !chunk.invalid().is_empty() {
+            repaired.push(char::REPLACEMENT_CHARACTER);
+        }
+    }
+    repaired
+}
+
+/// Carries out the control characters of `raw`.
+fn draw<'a>(raw: &[u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+    if buffer.len() < raw.len() {
+        buffer.resize(raw.len(), 0);
+    }
+    let mut canvas = Canvas { bytes: buffer, line: 0, frame: 0, end: 0 };
+    let mut rest = raw;
+    loop {
+        rest = canvas.copy_printable(rest);
+        let Some((&byte, after)) = rest.split_first() else { break };
+        rest = after;
+        match byte {
+            ESC => {
+                let (sequence, after) = rest.split_at(escape_len(rest));
+                rest = after;
+                if matches!(sequence, b"[G" | b"[0G" | b"[1G") {
+                    canvas.end_frame();
+                }
+            }
+            b'\n' => canvas.end_line(),
+            b'\r' => canvas.end_frame(),
+            BACKSPACE => canvas.erase_char(),
+            b'\t' | 0x20..0x7f | 0x80.. => canvas.push(byte),
+            _ => {}
+        }
+    }
+    canvas.end_frame();
+    let end = canvas.end;
+    &buffer[..end]
+}
+
+/// Output so far. `line..frame` is the line's last frame, and `frame..end` the one being drawn.
+struct Canvas<'a> {
+    bytes: &'a mut [u8],
+    line: usize,
+    frame: usize,
+    end: usize,
+}
+
+impl Canvas<'_> {
+    /// Copies eight bytes at a time up to a control character, or nearly to the end of `raw`.
+    fn copy_printable<'r>(&mut self, mut raw: &'r [u8]) -> &'r [u8] {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        const LOW: u64 = ONES * 0x7f;
+        while let Some(eight) = raw.first_chunk::<8>() {
+            self.bytes[self.end..self.end + 8].copy_from_slice(eight);
+            let word = u64::from_le_bytes(*eight);
+            // Adding one wraps DEL round to join the other controls, which are then below 0x21.
+            let shifted = ((word & LOW) + ONES) & LOW;
+            let controls = !((shifted + ONES * 0x5f) | word | LOW);
+            if controls != 0 {
+                let printable = controls.trailing_zeros() as usize / 8;
+                self.end += printable;
+                return &raw[printable..];
+            }
+            self.end += 8;
+            raw = &raw[8..];
+        }
+        raw
+    }
+
+    fn push(&mut self, byte: u8) {
+        self.bytes[self.end] = byte;
+        self.end += 1;
+    }
+
+    fn end_frame(&mut self) {
+        if self.frame > self.line {
+            if self.bytes[self.frame..self.end].trim_ascii_start().is_empty() {
+                self.end = self.frame;
+            } else {
+                self.bytes.copy_within(self.frame..self.end, self.line);
+                self.end -= self.frame - self.line;
+            }
+        }
+        self.frame = self.end;
+    }
+
+    fn end_line(&mut self) {
+        self.end_frame();
+        self.push(b'\n');
+        (self.line, self.frame) = (self.end, self.end);
+    }
+
+    fn erase_char(&mut self) {
+        while self.end > self.frame {
+            self.end -= 1;
+            if !is_continuation(self.bytes[self.end]) {
+                break;
+            }
+        }
+    }
+}
+
+/// Whether a byte of UTF-8 is not the first of its character.
+pub(crate) fn is_continuation(byte: u8) -> bool {
+    byte & 0xc0 == 0x80
+}
+
+/// How many of the bytes after an ESC belong to its sequence. One that is never terminated hides
+/// no text, and none reaches past its line.
+#[inline]
+fn escape_len(rest: &[u8]) -> usize {
+    let through_final = |from: usize, last_parameter: u8| {
+        let parameters = rest[from..].iter().take_while(|b| (0x20..=last_parameter).contains(b));
+        let end = from + parameters.count();
+        end + usize::from(matches!(rest.get(end), Some(0x30..0x7f)))
+    };
+    match rest.first() {
+        Some(b'[') => through_final(1, 0x3f),
+        Some(b']' | b'P' | b'X' | b'^' | b'_') => match memchr::memchr3(BELL, ESC, b'\n', rest) {
+            Some(at) if rest[at] == BELL => at + 1,
+            Some(at) if rest[at..].starts_with(b"\x1b\\") => at + 2,
+            _ => 1,
+        },
+        _ => through_final(0, 0x2f),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_read_as_on_a_terminal() {
+        let cases: &[(&[u8], &str)] = &[
+            (b"plain\ttext\r\n", "plain\ttext"),
+            (b"\x1b[1;31merror\x1b(B\x1b[m: x", "error: x"),
+            (b"10%\r50%\r100%\r", "100%"),
+            (b"a long first frame\rshort", "short"),
+            (b"50%\r   \r\x1b[K", "50%"),
+            (b"50%\r\x1b[Kerror: disk full", "error: disk full"),
+            (b"/\x1b[1G\x1b[0Kdone", "done"),
+            (b"wait \xc3\xa9\x08|\x08ok", "wait ok"),
+            (b"\x1b]8;;file:///a\x1b\\link\x1b]8;;\x07!", "link!"),
+            (b"\x1b]0;never ended error", "0;never ended error"),
+            (b"cut \x1b[3", "cut "),
+            (b"cut \x1b", "cut "),
+            (b"\xef\xbb\xbfmarked", "marked"),
+            (b"caf\xe9 \0\0ok\x7f", "caf\u{fffd} ok"),
+            ("a\u{9b}b\u{202e}c ✓ £".as_bytes(), "abc ✓ £"),
+        ];
+        for (raw, shown) in cases {
+            assert_eq!(display(raw), *shown, "{}", raw.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn any_bytes_give_safe_text_and_no_line_affects_another() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let alphabet = b"\x1b\x1b[]\\\x07\x08\r\n\t\0\x7f 1;mGabcdefgh\xc2\x9b\xe2\x80\xae\xff";
+        let mut screen = Screen::default();
+        for _ in 0..3000 {
+            let pick = |_| alphabet[rng.usize(..alphabet.len())];
+            let raw: Vec<u8> = (0..60).map(pick).collect();
+            let apart: Vec<_> = raw.split(|&byte| byte == b'\n').map(display).collect();
+            assert_eq!(screen.display(&raw), apart.join("\n"));
+            assert!(!apart.concat().contains(|c: char| c.is_control() && c != '\t'));
+        }
+    }
+}
