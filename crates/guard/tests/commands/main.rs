@@ -1,5 +1,6 @@
 //! Reading shell lines, weighing their commands and deciding tool calls.
-#![cfg(all(test, feature = "hook"))]
+#![cfg(test)]
+#![cfg(feature = "hook")]
 
 mod fuzz;
 mod heavy;
