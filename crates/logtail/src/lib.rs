@@ -2,6 +2,7 @@
 
 mod capped;
 mod chunks;
+mod digest;
 mod error;
 mod follow;
 mod gap;
@@ -10,6 +11,7 @@ mod pattern;
 mod text;
 
 pub use capped::CappedWriter;
+pub use digest::{Digest, DigestLine};
 pub use error::{Error, Result};
 pub use follow::{Entry, Position};
 pub use log::Log;

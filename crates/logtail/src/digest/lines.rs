@@ -1,0 +1,56 @@
+//! A log's raw lines, each with its position and of bounded length.
+
+use std::ops::ControlFlow;
+
+use crate::chunks::{Chunk, Chunks};
+use crate::{Log, Result};
+
+/// Of a longer line, only this many bytes at each end are looked at.
+const END_BYTES: usize = 2048;
+
+/// Where a line starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Start {
+    pub number: u64,
+    pub offset: u64,
+}
+
+impl Start {
+    pub const FIRST: Self = Self { number: 1, offset: 0 };
+}
+
+/// Visits each line from `from` on, without its line end.
+pub(super) fn for_each(
+    log: &Log,
+    from: Start,
+    mut visit: impl FnMut(Start, &[u8]) -> ControlFlow<()>,
+) -> Result<()> {
+    let mut shortened;
+    for (range, first) in log.parts().into_iter().filter(|(range, _)| range.end > from.offset) {
+        let mut at = from.max(Start { number: first, offset: range.start });
+        let mut chunks = Chunks::new(log, at.offset..range.end);
+        while let Some((offset, chunk)) = chunks.next()? {
+            let block = match chunk {
+                Chunk::Lines(block) => block,
+                Chunk::Long(range) => &log.read_line(range)?,
+            };
+            let unended = (!block.ends_with(b"\n")).then_some(block.len());
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\n', block).chain(unended) {
+                let mut line = &block[start..end];
+                if line.len() > 2 * END_BYTES {
+                    let (head, tail) = (&line[..END_BYTES], &line[line.len() - END_BYTES..]);
+                    shortened = [head, " … ".as_bytes(), tail].concat();
+                    line = &shortened;
+                }
+                at.offset = offset + start as u64;
+                if visit(at, line).is_break() {
+                    return Ok(());
+                }
+                at.number += 1;
+                start = end + 1;
+            }
+        }
+    }
+    Ok(())
+}
