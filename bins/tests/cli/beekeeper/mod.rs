@@ -1,1 +1,5 @@
 //! `beekeeper`, from the outside.
+
+mod agents;
+mod explain;
+mod run;

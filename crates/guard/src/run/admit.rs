@@ -25,6 +25,7 @@ pub fn admit(
     cancelled: &mut dyn FnMut() -> Option<i32>,
     sink: &mut dyn Sink,
 ) -> Result<Permit, Error> {
+    cancelled().map_or(Ok(()), |signal| Err(Error::Cancelled(signal)))?;
     let arrived = Instant::now();
     let mut memory = os::memory();
     let total = memory.map_or(UNKNOWN_TOTAL, |memory| memory.total);

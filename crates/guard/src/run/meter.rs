@@ -27,6 +27,9 @@ pub(super) struct Meter {
     /// What the last walk found, and when another is affordable.
     walked: u64,
     next_walk: Instant,
+    /// This thread's CPU time after the last sample, and what that sample took without a walk.
+    clock: Duration,
+    cost: Duration,
 }
 
 pub(super) struct Reading {
@@ -48,12 +51,14 @@ impl Meter {
             at_most: 0,
             walked: 0,
             next_walk: now,
+            clock: os::thread_time(),
+            cost: Duration::ZERO,
         }
     }
 
     /// Short commands are over before the first sample; the others show up soon.
     pub fn first_pause(&self) -> Duration {
-        pause(self.cap, 0, 0.0, 0).min(Duration::from_millis(25))
+        pause(self.cap, 0, 0.0, Duration::ZERO).min(Duration::from_millis(25))
     }
 
     pub fn read(&mut self, members: Vec<Process>) -> Reading {
@@ -66,6 +71,9 @@ impl Meter {
         let (before, interval) = (self.at_most, self.sampled.elapsed());
         self.sampled = Instant::now();
         self.at_most = ceiling.min(before.saturating_add(self.growth(&rows)));
+        // The lesser of two, since the first sample has to judge every process on the machine.
+        let cost = os::thread_time().saturating_sub(self.clock);
+        let cost = std::mem::replace(&mut self.cost, cost).min(cost);
         let undecided = floor <= self.cap && self.at_most > self.cap;
         let vague = ceiling - floor > (ceiling / 16).max(4 << 20) && self.sampled >= self.next_walk;
         let used = if undecided || (vague && floor <= self.cap) {
@@ -79,7 +87,8 @@ impl Meter {
         };
 
         let rate = self.at_most.saturating_sub(before) as f64 / interval.as_secs_f64().max(1e-3);
-        let pause = pause(self.cap, self.at_most, rate, rows.len());
+        let pause = pause(self.cap, self.at_most, rate, cost);
+        self.clock = os::thread_time();
         let mut sizes: Vec<_> = rows.into_iter().map(|(all, p)| (p, total(all))).collect();
         sizes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
         Reading { used, sizes, pause }
@@ -126,9 +135,9 @@ fn total(footprint: Footprint) -> u64 {
 }
 
 /// The time in which the run could get 3% past its cap, but enough to keep sampling cheap.
-fn pause(cap: u64, used: u64, rate: f64, processes: usize) -> Duration {
+fn pause(cap: u64, used: u64, rate: f64, cost: Duration) -> Duration {
     let headroom = cap.saturating_sub(used) + cap / 32;
-    let shortest = Duration::from_micros(1000 + 100 * processes as u64);
+    let shortest = Duration::from_millis(1).max(4 * cost);
     let until_over = Duration::from_secs_f64(headroom as f64 / GROWTH.max(2.0 * rate));
     until_over.max(shortest).min(LONGEST_PAUSE)
 }
@@ -143,7 +152,8 @@ mod tests {
 
     #[test]
     fn sampling_quickens_near_the_cap_and_with_growth() {
-        let ms = |used_mib: u64, rate| pause(4 << 30, used_mib << 20, rate, 10).as_millis();
+        let ms =
+            |used_mib: u64, rate| pause(4 << 30, used_mib << 20, rate, Duration::ZERO).as_millis();
         assert_eq!([ms(0, 0.0), ms(3200, 0.0), ms(4096, 0.0)], [250, 125, 15]);
         assert_eq!(ms(3200, 2.0 * GROWTH), 31);
     }

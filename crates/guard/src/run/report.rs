@@ -127,6 +127,7 @@ impl fmt::Display for Member {
 
 /// How a run ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Outcome {
     /// The command's exit code, or 128 plus its signal. A pipeline may give 0 after a kill.
     pub code: u8,
@@ -138,6 +139,8 @@ pub struct Outcome {
     pub victims: Vec<Member>,
     /// How many more the kernel killed before a sample had seen them.
     pub unseen_victims: u64,
+    /// Who went over the cap but may not be killed, as under sudo.
+    pub immune: Vec<Member>,
     /// What still runs: the daemons of a run that ended by itself, or what could not be ended.
     pub left: Vec<Member>,
 }

@@ -127,8 +127,13 @@ impl Supervisor {
                 break;
             }
             remaining = remaining.saturating_sub(victim.1);
-            if os::signal(&victim.0, Signal::KILL).is_ok() {
-                self.doom(victim);
+            match os::signal(&victim.0, Signal::KILL).map_err(|error| error.kind()) {
+                Ok(()) => self.doom(victim),
+                Err(io::ErrorKind::PermissionDenied) => {
+                    self.doomed.insert((victim.0.pid, victim.0.started));
+                    self.outcome.immune.push(member(victim));
+                }
+                Err(_) => {}
             }
         }
         self.seen = sizes;

@@ -45,6 +45,9 @@ pub fn outcome(outcome: &Outcome, cap: u64) -> u8 {
             outcome.peak >> 20
         ));
     }
+    if let Some(immune) = outcome.immune.first() {
+        say(&format!("{immune} went over the cap, but runs as another user and was not killed"));
+    }
     if !outcome.left.is_empty() {
         let mut names: Vec<_> = outcome.left.iter().take(8).map(ToString::to_string).collect();
         let more = outcome.left.len() - names.len();
