@@ -80,8 +80,8 @@ impl Transaction {
         self.changed().map(diff).collect()
     }
 
-    /// The ledger lists an entry for as long as a file may hold it, so that after a crash the
-    /// same command finishes the job.
+    /// The ledger is written before an install and after an uninstall, so that a displaced value
+    /// survives a crash and the same command finishes the job.
     pub fn commit(&self) -> Result<()> {
         self.changed().try_for_each(|change| disk::check_writable(&change.path))?;
         let mut ledger = self.ledger.clone();

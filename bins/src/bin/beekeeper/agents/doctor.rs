@@ -1,15 +1,16 @@
 //! The part of `doctor` that says, for each agent, whether its commands reach us.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bee::failure::Result;
 use bee::hooks::{Agent, Moment};
-use bee::install::{Layout, RegisteredHook, read_settings};
+use bee::install::{Layout, read_settings};
 use bee::process::find_on_path;
-use bee::{places, terminal};
+use bee::terminal;
 use serde_json::Value;
 
 use super::install::{self, SHELL_PREFIX};
+use super::settings;
 use super::trust::is_trusted;
 use crate::doctor::Finding;
 use crate::doctor::Verdict::{self, Note, Problem};
@@ -27,8 +28,8 @@ pub fn findings() -> Vec<Finding> {
 
 fn examine(agent: Agent) -> Result<Vec<(Verdict, String)>> {
     let layout = Layout::from_env(agent)?;
-    let hooks = layout.registered_hooks(Moment::BeforeTool)?;
-    let (ours, others): (Vec<_>, Vec<_>) = hooks.into_iter().partition(is_ours);
+    let mut ours = layout.registered_hooks(Moment::BeforeTool)?;
+    ours.retain(settings::is_ours);
     let remedy = format!("run `beekeeper install {agent}`");
     if ours.is_empty() && !install::script(&layout).exists() {
         let is_used = layout.dir.exists() || find_on_path(&agent.to_string()).is_some();
@@ -46,44 +47,25 @@ fn examine(agent: Agent) -> Result<Vec<(Verdict, String)>> {
                     `codex`, type /hooks and trust it";
         found.push((Problem, text.into()));
     }
-    if agent == Agent::Gemini && places::from_env("BASH_ENV") != Some(install::script(&layout)) {
+    if agent == Agent::Gemini && !install::reaches_gemini(&layout) {
         found.push((Problem, NEW_TERMINAL.into()));
     }
-    for file in settings_files(&layout) {
+    for file in settings::files(&layout) {
         let obstacles = obstacles(&layout, &read_settings(&file)?);
         found.extend(obstacles.map(|what| (Problem, format!("{what} in {}", file.display()))));
     }
     if found.is_empty() {
         found.push((Verdict::Ok, "builds are capped, and the hook is on".into()));
     }
-    found.extend(others.iter().filter(|hook| competes(agent, hook)).map(|hook| {
+    found.extend(settings::rivals(&layout).iter().map(|hook| {
         let command = terminal::one_line(&hook.command, 100);
-        (Note, format!("`{command}` also sees shell calls, and may rewrite or approve them"))
+        let effect = match agent {
+            Agent::Claude => ", so the wait for a slot is not added to their timeout",
+            _ => "",
+        };
+        (Note, format!("the hook `{command}` may rewrite or approve shell calls{effect}"))
     }));
     Ok(found)
-}
-
-fn is_ours(hook: &RegisteredHook) -> bool {
-    hook.command.contains("beekeeper") && hook.command.contains(" hook pretooluse")
-}
-
-/// beehist only watches.
-fn competes(agent: Agent, hook: &RegisteredHook) -> bool {
-    let matches = |pattern: regex::Regex| pattern.is_match(agent.shell_tool());
-    !hook.command.contains("beehist") && regex::Regex::new(&hook.matcher).map_or(true, matches)
-}
-
-/// The user's settings, and those of the project here, which win over them.
-fn settings_files(layout: &Layout) -> Vec<PathBuf> {
-    let names: &[&str] = match layout.agent {
-        Agent::Claude => &[".claude/settings.json", ".claude/settings.local.json"],
-        Agent::Codex => &[".codex/config.toml"],
-        Agent::Gemini => &[".gemini/settings.json"],
-    };
-    let here = std::env::current_dir().unwrap_or_default();
-    let root = here.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&here);
-    let project = names.iter().map(|name| root.join(name)).filter(|file| *file != layout.settings);
-    [layout.settings.clone()].into_iter().chain(project).collect()
 }
 
 /// The settings that turn the hook off, or lead the shell past our script.

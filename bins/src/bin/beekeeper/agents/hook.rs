@@ -10,7 +10,7 @@ use bee::places;
 use guard::hook::{ToolCall, Verdict};
 use serde_json::{Map, Value};
 
-use super::install;
+use super::{install, settings};
 use crate::config::{self, Config};
 use crate::run::Limits;
 
@@ -74,11 +74,13 @@ fn decide(agent: Agent, call: ToolCall) -> Reply {
             if let Ok(options) = options {
                 // The agent's sandbox can lock the slots, but not create them.
                 let _ = options.slots.prepare();
-                if agent == Agent::Claude {
+                if agent == Agent::Claude && may_amend() {
                     extend_timeout(input.get_or_insert(call.input), options.wait);
                 }
             }
-            if agent == Agent::Gemini && decision.heavy && !gemini_shell_is_ours() {
+            // Gemini CLI gives its hooks and its commands the same environment.
+            let is_missed = || Layout::from_env(agent).is_ok_and(|l| !install::reaches_gemini(&l));
+            if agent == Agent::Gemini && decision.heavy && is_missed() {
                 return Reply::Notice(format!("beekeeper: {}", super::doctor::NEW_TERMINAL));
             }
         }
@@ -100,8 +102,7 @@ fn extend_timeout(input: &mut Map<String, Value>, wait: Duration) {
     input.insert("timeout".into(), timeout.saturating_add(wait.as_millis() as u64).into());
 }
 
-/// Gemini CLI gives its hooks and its commands the same environment.
-fn gemini_shell_is_ours() -> bool {
-    let script = Layout::from_env(Agent::Gemini).map(|layout| install::script(&layout));
-    script.is_ok_and(|script| places::from_env("BASH_ENV") == Some(script))
+/// Of several hooks that replace a call's arguments the last wins, so ours could undo another's.
+fn may_amend() -> bool {
+    Layout::from_env(Agent::Claude).is_ok_and(|layout| settings::rivals(&layout).is_empty())
 }

@@ -43,6 +43,12 @@ pub fn script(layout: &Layout) -> PathBuf {
     })
 }
 
+/// Whether a Gemini CLI started from here would read our script, or the one that we run in has.
+pub fn reaches_gemini(layout: &Layout) -> bool {
+    let is_ours = |name| places::from_env(name) == Some(script(layout));
+    is_ours("BASH_ENV") || is_ours("BEEKEEPER_STARTUP")
+}
+
 /// The variable that keeps the user's own value of `name` while ours stands in its place.
 pub fn kept_as(agent: Agent, name: &str) -> String {
     format!("{PROGRAM}_{agent}_{}", name.trim_start_matches("CLAUDE_CODE_")).to_uppercase()
@@ -66,6 +72,8 @@ pub fn setup(layout: &Layout) -> Result<Setup> {
         Agent::Codex => {
             stand_in(&mut setup, layout, "BASH_ENV", &file)?;
             stand_in(&mut setup, layout, "ZDOTDIR", &dir)?;
+            // In the sandbox a first-level bash takes itself for a remote shell and skips BASH_ENV.
+            setup.env.push(("SHLVL".into(), "1".into()));
             setup.notes.push("Builds are capped even before that; only refusals need it.".into());
             include_str!("startup.sh")
         }
@@ -102,9 +110,15 @@ fn nameable(path: &Path) -> Result<String> {
 /// Sets `name` to `ours`, and keeps the user's value for our script to hand on to.
 fn stand_in(setup: &mut Setup, layout: &Layout, name: &str, ours: &str) -> Result<()> {
     let kept = kept_as(layout.agent, name);
-    let values = [layout.env_without(PROGRAM, name)?, std::env::var(name).ok(), layout.env(&kept)?];
-    let is_theirs = |value: &String| !value.is_empty() && !value.ends_with("/beekeeper/prefix");
-    let theirs = values.into_iter().flatten().filter(is_theirs).find(|value| value != ours);
+    // The terminal's own value may be standing aside for Gemini CLI's sake.
+    let inherited = [name, &kept_as(Agent::Gemini, name)].map(|name| std::env::var(name).ok());
+    let values = [layout.env_without(PROGRAM, name)?].into_iter().chain(inherited);
+    let is_ours = |value: &str| {
+        value == ours
+            || ["/beekeeper/prefix", "/beekeeper/startup"].iter().any(|end| value.ends_with(end))
+    };
+    let mut values = values.chain([layout.env(&kept)?]).flatten();
+    let theirs = values.find(|value| !value.is_empty() && !is_ours(value));
     setup.env.push((name.to_owned(), ours.to_owned()));
     setup.env.extend(theirs.map(|value| (kept, value)));
     Ok(())

@@ -4,6 +4,7 @@ mod doctor;
 mod hook;
 mod install;
 mod line;
+mod settings;
 mod shell;
 mod trust;
 

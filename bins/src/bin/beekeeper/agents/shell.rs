@@ -28,7 +28,7 @@ pub fn prefix(line: &OsStr) -> Result<ExitCode> {
         Some(prefix) => prefix,
         None if from_tool => vec![claudes_shell(&text).into(), "-c".into()],
         None if is_own_hook(&text) => return hook::before_tool(Agent::Claude),
-        None => vec![plain_shell().into(), "-c".into()],
+        None => plain_shell(),
     };
     argv.push(line.to_owned());
     if from_tool {
@@ -87,8 +87,12 @@ fn claudes_shell(line: &str) -> PathBuf {
 
 /// Hooks are written for `sh`. But that may be dash, which would drop a variable such as
 /// `log.level` on its way to an MCP server.
-fn plain_shell() -> PathBuf {
+fn plain_shell() -> Vec<OsString> {
     let is_odd = |name: &OsStr| name.as_bytes().iter().any(|byte| b".-: ".contains(byte));
     let bash = std::env::vars_os().any(|(name, _)| is_odd(&name)).then(|| find_on_path("bash"));
-    bash.flatten().unwrap_or("/bin/sh".into())
+    match bash.flatten() {
+        // A start-up file that printed would break the server's stream.
+        Some(bash) => vec![bash.into(), "--norc".into(), "-pc".into()],
+        None => vec!["/bin/sh".into(), "-c".into()],
+    }
 }

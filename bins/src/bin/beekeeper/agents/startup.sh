@@ -5,14 +5,15 @@ __bee_line=${BASH_EXECUTION_STRING-${ZSH_EXECUTION_STRING-}}
 __bee_next=${__BASH_ENV__-}
 case __AGENT__:$__bee_line in codex:* | 'gemini:shopt -u promptvars '*)
     # The command sees the user's own values, and the shells that it starts do not come here.
+    export BEEKEEPER_STARTUP=__FILE__
     if [ -n "$__bee_next" ]; then export BASH_ENV="$__bee_next"; else unset BASH_ENV; fi
     if [ "${ZDOTDIR-}" = __DIR__ ]; then
         if [ -n "${__ZDOTDIR__-}" ]; then export ZDOTDIR="${__ZDOTDIR__}"; else unset ZDOTDIR; fi
     fi
 
     if [ ! -x __PROGRAM__ ]; then
-        printf 'beekeeper: %s is gone, so builds are not capped. Install it again, or delete %s.\n' \
-            __PROGRAM__ __DIR__ >&2
+        echo beekeeper: __PROGRAM__ is gone, so builds are not capped. Install it again, \
+            or delete the settings that name __DIR__ >&2
     elif [ -n "$__bee_line" ] && __PROGRAM__ __is-heavy __AGENT__ "$__bee_line"; then
         if [ -n "${ZSH_VERSION-}" ]; then
             __bee_shell=("$ZSH_NAME")

@@ -45,6 +45,18 @@ fn the_wait_is_added_to_the_timeout_that_would_have_applied() {
 }
 
 #[test]
+fn another_hooks_rewrite_is_not_undone() {
+    let sandbox = machine();
+    for (matcher, is_amended) in [("Edit|Write", true), ("Bash", false), ("*", false)] {
+        let hooks = json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"command": "wrap"}]}]});
+        sandbox.write("project/.claude/settings.json", json!({"hooks": hooks}).to_string());
+        let hook = hook(&sandbox, "claude", &json!({"command": "make"}));
+        let answer = answer(hook.env("CLAUDE_PROJECT_DIR", sandbox.path("project")));
+        assert_eq!(answer.is_object(), is_amended, "{matcher}");
+    }
+}
+
+#[test]
 fn light_commands_and_malformed_input_pass_in_silence() {
     let sandbox = machine();
     for agent in ["claude", "codex", "gemini"] {

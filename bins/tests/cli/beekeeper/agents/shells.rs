@@ -180,3 +180,15 @@ fn the_shell_outlives_the_program() {
     let hook = settings["hooks"]["BeforeTool"][0]["hooks"][0]["command"].as_str().unwrap();
     program(&sandbox, "bash").args(["-c", hook]).run().exits(1).says(&["is gone"]);
 }
+
+#[test]
+fn doctor_is_content_in_a_new_terminal_and_inside_gemini() {
+    let sandbox = installed("codex");
+    beekeeper(&sandbox, "install gemini").run().exits(0);
+    for shell in [in_terminal, gemini] {
+        let report = shell(&sandbox, &format!("{} doctor", quote(BEEKEEPER))).run().stdout;
+        let mut problems = report.lines().filter(|line| line.starts_with("PROBLEM"));
+        assert!(problems.all(|line| line.contains("not trusted")), "{report}");
+        assert!(report.contains("builds are capped"), "{report}");
+    }
+}
