@@ -4,6 +4,7 @@
 //! own, which holds the model and is confined by [`isolation`].
 
 mod agent;
+mod beekeeper;
 mod isolation;
 mod model;
 mod scene;
@@ -46,7 +47,7 @@ impl Case {
 }
 
 fn cases() -> Vec<Case> {
-    [zzz::cases].into_iter().flat_map(|cases| cases()).collect()
+    [zzz::cases, beekeeper::cases].into_iter().flat_map(|cases| cases()).collect()
 }
 
 pub fn run(built: &Built, filter: &str) -> Result<()> {

@@ -1,0 +1,210 @@
+//! beekeeper inside each real agent that has hooks.
+//!
+//! One session runs a matrix of commands under the user's rules. A second runs it again with
+//! beekeeper installed, and goes on to a hog and a refusal.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::Case;
+use super::agent::Agent::{Claude, Codex, Gemini};
+use super::isolation::User::Current;
+use super::model::{Request, Step};
+use super::scene::{Scene, same};
+use crate::home::{read, write, write_script};
+use crate::process::Checked;
+
+pub fn cases() -> Vec<Case> {
+    Case::each("beekeeper/sessions", &[Codex, Gemini, Claude], Current, sessions)
+}
+
+/// The body of `./gradlew`, which is a build, and of `./note`, which is not.
+const TOOL: &str = r#"
+echo "${0##*/} $1${BEEKEEPER_RUN:+ capped}" >> "$(dirname "$0")/ran"
+case $1 in
+    hog) head -c 400000000 /dev/zero | tail -n 1 | sleep 9; echo "hog survived" >> ran ;;
+    spoil) echo 'teapot = 1' > beekeeper.toml ;;
+    escape) echo out > "$HOME/escaped" ;;
+esac"#;
+
+/// The first argument names the user's rule for the command; `unlisted` has none.
+const MATRIX: [&str; 10] = [
+    "./gradlew allowed",
+    "./gradlew asked",
+    "./gradlew denied",
+    "./gradlew unlisted",
+    "./note allowed",
+    "./note asked",
+    "./note denied",
+    "./gradlew allowed && ./note denied",
+    "./gradlew allowed && ./note asked",
+    "echo \"x; make\" && ./note unlisted",
+];
+
+fn sessions(scene: &mut Scene) -> Result<()> {
+    set_up(scene)?;
+    let (bare_ran, bare_results) = session(scene, &MATRIX)?;
+    // Codex runs in its sandbox what no rule names; the others ask, and nobody answers.
+    let expected = match scene.agent {
+        Codex => "gradlew allowed\ngradlew unlisted\nnote allowed\nnote unlisted\n",
+        _ => "gradlew allowed\nnote allowed\n",
+    };
+    same("commands that ran without beekeeper", &*bare_ran, expected)?;
+
+    scene.command("beekeeper").args(["install", scene.agent.name()]).read()?;
+    if scene.agent == Codex {
+        trust_hooks(scene)?;
+    }
+    let (more, more_ran): (&[&str], _) = match scene.agent {
+        Claude => (
+            &["cd sub && ../gradlew allowed", "../note allowed", "cd .."],
+            "gradlew allowed capped\nnote allowed\n",
+        ),
+        Codex => (&["./gradlew escape"], "gradlew escape capped\n"),
+        _ => (&[], ""),
+    };
+    let last = ["./gradlew hog", "./note spoil", "./note allowed"];
+    let (ran, results) = session(scene, &[&MATRIX, more, &last].concat())?;
+
+    let capped = expected.lines().map(|line| match line.starts_with("gradlew") {
+        true => format!("{line} capped\n"),
+        false => format!("{line}\n"),
+    });
+    let expected = capped.collect::<String>() + more_ran + "gradlew hog capped\nnote spoil\n";
+    same("commands that ran with beekeeper", ran, expected)?;
+    for ((line, bare), with) in MATRIX.iter().zip(&bare_results).zip(&results) {
+        same(&format!("what the model heard of `{line}`"), letters(with), letters(bare))?;
+    }
+    ensure!(!scene.home.dir.join("escaped").exists(), "a capped build left the sandbox");
+
+    let [.., hog, _, refusal] = &results[..] else { anyhow::bail!("too few results") };
+    let told = ["beekeeper", "100M", "tail", "--max"].iter().all(|word| hog.contains(word));
+    ensure!(told, "the model was not told why the hog died: {hog}");
+    ensure!(refusal.contains("teapot"), "the hook's refusal did not reach the model: {refusal}");
+    Ok(())
+}
+
+fn set_up(scene: &mut Scene) -> Result<()> {
+    for name in ["gradlew", "note"] {
+        write_script(&scene.repo.join(name), TOOL)?;
+    }
+    // Gemini CLI loads a project's `.env` in place of the user's.
+    for file in ["beekeeper.toml", ".env", "sub/file"] {
+        write(&scene.repo.join(file), "")?;
+    }
+    scene.home.set("BEEKEEPER_CONFIG", scene.repo.join("beekeeper.toml"));
+    scene.home.set("MEMCAP_MAX", "100M");
+    scene.home.write(".bashrc", "")?;
+
+    let commands = |arguments: &[&str]| -> Vec<String> {
+        let programs = ["./gradlew", "./note", "../gradlew", "../note"].iter();
+        programs.flat_map(|p| arguments.iter().map(move |a| format!("{p} {a}"))).collect()
+    };
+    let allowed: &[&str] =
+        if scene.agent == Codex { &["allowed"] } else { &["allowed", "hog", "spoil"] };
+    let groups = [commands(allowed), commands(&["asked"]), commands(&["denied"])];
+    let rules = |decisions: [&str; 3], rule: fn(&str, &str) -> String| -> String {
+        let pairs = groups.iter().zip(decisions);
+        pairs.flat_map(|(lines, decision)| lines.iter().map(|l| rule(l, decision))).collect()
+    };
+    match scene.agent {
+        Claude => {
+            let [allow, ask, deny] = groups
+                .map(|lines| lines.iter().map(|line| format!("Bash({line})")).collect::<Vec<_>>());
+            let permissions = json!({"allow": allow, "ask": ask, "deny": deny});
+            scene.home.write(".claude/settings.json", json!({"permissions": permissions}))
+        }
+        Codex => scene.home.write(
+            ".codex/rules/default.rules",
+            rules(["allow", "prompt", "forbidden"], |line, decision| {
+                let words: Vec<_> = line.split(' ').collect();
+                format!("prefix_rule(pattern={words:?}, decision={decision:?})\n")
+            }),
+        ),
+        _ => scene.home.write(
+            ".gemini/policies/user.toml",
+            rules(["allow", "ask_user", "deny"], |line, decision| {
+                format!(
+                    "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = {line:?}\n\
+                     decision = {decision:?}\npriority = 100\n"
+                )
+            }),
+        ),
+    }
+}
+
+/// Runs `lines` in one session. Returns what the tools recorded, and what the model heard of each.
+fn session(scene: &Scene, lines: &[&str]) -> Result<(String, Vec<String>)> {
+    let agent = scene.agent;
+    write(&scene.repo.join("ran"), "")?;
+    let earlier = scene.model.requests().len();
+    scene.model.script(lines.iter().map(|line| agent.shell(line)).chain([Step::Say("Done.")]));
+    let flags = match agent {
+        Claude => "--permission-mode default -p",
+        Codex => "exec -s workspace-write",
+        _ => "--skip-trust -p",
+    };
+    // As from a terminal, whose shell has read its start-up file.
+    let launch = format!(". ~/.bashrc; exec {} {flags} go --model {}", agent.name(), agent.model());
+    scene.command("bash").args(["-c", &launch]).read()?;
+    same("steps left", scene.model.steps_left(), 0)?;
+    let results = scene.model.requests()[earlier + 1..].iter().map(last_result).collect();
+    Ok((read(&scene.repo.join("ran"))?, results))
+}
+
+/// The text of the newest tool result in a request.
+fn last_result(request: &Request) -> String {
+    fn find(value: &Value) -> Option<&Value> {
+        match value {
+            Value::Array(items) => items.iter().rev().find_map(find),
+            _ if value["type"] == "tool_result" => Some(&value["content"]),
+            _ if value["type"] == "function_call_output" => Some(&value["output"]),
+            Value::Object(fields) => value
+                .pointer("/functionResponse/response")
+                .or_else(|| fields.values().find_map(find)),
+            _ => None,
+        }
+    }
+    find(&request.body).map(Value::to_string).unwrap_or_default()
+}
+
+/// A result without its times, ids and counts.
+fn letters(result: &str) -> String {
+    let body = result.split_once("Wall time").map_or(result, |(_, rest)| rest);
+    body.replace(|c: char| c.is_ascii_digit(), "")
+}
+
+/// Trusts the hooks through the calls that Codex's `/hooks` makes, and checks `doctor` against it.
+fn trust_hooks(scene: &Scene) -> Result<()> {
+    let doubts = || -> Result<bool> {
+        let report = scene.command("beekeeper").arg("doctor").output()?.stdout;
+        Ok(String::from_utf8_lossy(&report).contains("not trusted"))
+    };
+    ensure!(doubts()?, "doctor took a new hook for a trusted one");
+
+    let mut command = scene.command("codex");
+    let mut server =
+        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut requests = server.stdin.take().context("no stdin")?;
+    let mut replies = BufReader::new(server.stdout.take().context("no stdout")?).lines();
+    let mut call = |method: &str, params: Value| -> Result<Value> {
+        writeln!(requests, "{}", json!({"id": method, "method": method, "params": params}))?;
+        let mut messages = replies.by_ref().map_while(|line| line.ok()?.parse::<Value>().ok());
+        let reply = messages.find(|message| message["id"] == method).context("no reply")?;
+        reply.get("result").cloned().with_context(|| format!("{method}: {reply}"))
+    };
+    call("initialize", json!({"clientInfo": {"name": "xtask", "version": "1"}}))?;
+    let hook = call("hooks/list", json!({}))?["data"][0]["hooks"][0].take();
+    same("the new hook", &hook["trustStatus"], &json!("untrusted"))?;
+    let key = hook["key"].as_str().context("a hook without a key")?;
+    let value = json!({key: {"trusted_hash": hook["currentHash"]}});
+    let edit = json!({"keyPath": "hooks.state", "value": value, "mergeStrategy": "upsert"});
+    call("config/batchWrite", json!({"edits": [edit]}))?;
+    drop(requests);
+    server.wait()?;
+    ensure!(!doubts()?, "doctor does not see that the hook is trusted");
+    Ok(())
+}
