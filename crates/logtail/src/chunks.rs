@@ -79,11 +79,11 @@ impl Log {
     /// The bytes of one line, or both ends of a long one.
     pub(crate) fn read_line(&self, range: Range<u64>) -> Result<Vec<u8>> {
         if range.end - range.start <= MAX_LINE {
-            return self.read(range);
+            return self.read_exact(range);
         }
-        let mut bytes = self.read(range.start..range.start + LONG_LINE_END)?;
+        let mut bytes = self.read_exact(range.start..range.start + LONG_LINE_END)?;
         bytes.extend("…".bytes());
-        bytes.extend(self.read(range.end - LONG_LINE_END..range.end)?);
+        bytes.extend(self.read_exact(range.end - LONG_LINE_END..range.end)?);
         Ok(bytes)
     }
 

@@ -31,6 +31,15 @@ pub enum Error {
     /// A search pattern is malformed or too large.
     #[error("bad pattern: {0}")]
     Pattern(String),
+    /// A range of lines is malformed.
+    #[error("bad range: {0}")]
+    Span(&'static str),
+    /// The log shrank after it was opened. Open it again.
+    #[error("{} was truncated while it was being read", path.display())]
+    Truncated {
+        /// The log.
+        path: PathBuf,
+    },
     /// A stored file was written by a later release.
     #[error("{} has format version {version}, which is newer than this program", path.display())]
     NewerFormat {

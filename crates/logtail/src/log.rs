@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::ops::{Range, RangeInclusive};
 use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,10 @@ const EXIT_MARKER: &[u8] = b"__BGRUN_EXIT__=";
 pub struct Log {
     file: File,
     path: PathBuf,
+    /// The path with its links followed.
+    pub(crate) real_path: PathBuf,
+    /// The size of the file, and when it was last written.
+    pub(crate) stamp: (u64, u64),
     /// Stays the same when a capped log drops its middle.
     pub(crate) id: FileId,
     /// Where the content ends in the file.
@@ -31,12 +36,22 @@ pub struct Log {
 /// Tells a file from another that took its name. Device numbers change across reboots, so they
 /// are no part of it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct FileId(pub u64);
+pub(crate) struct FileId {
+    pub inode: u64,
+    /// A new file often gets the inode of one that was just removed.
+    born: u64,
+}
 
 impl FileId {
     pub fn of(metadata: &Metadata) -> Self {
-        Self(metadata.ino())
+        Self { inode: metadata.ino(), born: nanoseconds(metadata.created()) }
     }
+}
+
+/// A file's time, or 0 where the file system keeps none.
+pub(crate) fn nanoseconds(time: std::io::Result<SystemTime>) -> u64 {
+    let since = time.ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_nanos() as u64)
 }
 
 impl Log {
@@ -53,9 +68,10 @@ impl Log {
         let path = path.as_ref();
         let (file, metadata) = open_regular(path)?;
         let (id, end) = (FileId::of(&metadata), metadata.len());
-        let mut log = Self { file, path: path.to_owned(), id, end, gap: None };
+        let stamp = (end, nanoseconds(metadata.modified()));
         let real_path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if let Some(seal) = Seal::read(&real_path)?.filter(|seal| seal.head < end) {
+        let mut log = Self { file, path: path.to_owned(), real_path, stamp, id, end, gap: None };
+        if let Some(seal) = Seal::read(&log.real_path)?.filter(|seal| seal.head < end) {
             log.gap = seal.gap(&log.read(seal.head..end.min(seal.head + MAX_NOTICE as u64))?);
             log.id = log.gap.as_ref().map_or(id, |gap| gap.seal.origin);
         }
@@ -108,8 +124,26 @@ impl Log {
         Ok(&buffer[..filled])
     }
 
-    /// The bytes of a short range.
-    pub(crate) fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+    pub(crate) fn fill_exact(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+        let wanted = buffer.len();
+        if self.fill(buffer, offset)?.len() < wanted { Err(self.truncated()) } else { Ok(()) }
+    }
+
+    pub(crate) fn read_exact(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.fill_exact(&mut bytes, range.start).map(|()| bytes)
+    }
+
+    pub(crate) fn truncated(&self) -> Error {
+        Error::Truncated { path: self.path.clone() }
+    }
+
+    pub(crate) fn size_now(&self) -> Option<u64> {
+        self.file.metadata().ok().map(|metadata| metadata.len())
+    }
+
+    /// As much of a short range as the file still has.
+    fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; range.end.saturating_sub(range.start) as usize];
         let len = self.fill(&mut bytes, range.start)?.len();
         bytes.truncate(len);

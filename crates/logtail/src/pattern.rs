@@ -11,7 +11,10 @@ use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
 use crate::{Error, Result};
 
 const MAX_SOURCE: usize = 64 << 10;
-const MAX_COMPILED: usize = 2 << 20;
+const MAX_COMPILED: usize = 4 << 20;
+/// The work for each byte of a log grows with this, in the worst case.
+const MAX_WIDTH: u64 = 4096;
+const TOO_LARGE: &str = "it is too large; shorten it, or use smaller repetition counts";
 
 /// How a pattern is read.
 #[derive(Debug, Clone, Copy, Default)]
@@ -44,6 +47,9 @@ impl Pattern {
         let regex = if syntax.literal { &regex_syntax::escape(source) } else { source };
         let parsed = ParserBuilder::new().case_insensitive(syntax.ignore_case).build().parse(regex);
         let parsed = parsed.map_err(|error| Error::Pattern(error.to_string()))?;
+        if width(&parsed) > MAX_WIDTH {
+            return Err(Error::Pattern(TOO_LARGE.to_owned()));
+        }
         let exact = compile(&within_line(&parsed, true)?)?;
         let has_boundaries = parsed.properties().look_set().contains_word_unicode();
         let loose = has_boundaries.then(|| compile(&within_line(&parsed, false)?)).transpose()?;
@@ -91,10 +97,21 @@ fn compile(hir: &Hir) -> Result<Regex> {
         Regex::config().nfa_size_limit(Some(MAX_COMPILED)).which_captures(WhichCaptures::Implicit);
     Regex::builder().configure(config).build_from_hir(hir).map_err(|error| {
         Error::Pattern(match error.size_limit() {
-            Some(_) => "it is too large; use smaller repetition counts".to_owned(),
+            Some(_) => TOO_LARGE.to_owned(),
             None => error.to_string(),
         })
     })
+}
+
+/// The length of an expression with its repetitions written out.
+fn width(hir: &Hir) -> u64 {
+    let copies = match hir.kind() {
+        HirKind::Literal(text) => return text.0.len() as u64,
+        HirKind::Repetition(repetition) => repetition.max.unwrap_or(repetition.min),
+        _ => 1,
+    };
+    let inside = hir.kind().subs().iter().map(width).fold(0, u64::saturating_add);
+    inside.max(1).saturating_mul(copies.max(1).into())
 }
 
 /// Rewrites an expression so that searching many lines at once equals searching each alone.

@@ -93,7 +93,7 @@ fn draw<'a>(raw: &[u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
             b'\n' => canvas.end_line(),
             b'\r' => canvas.end_frame(),
             BACKSPACE => canvas.erase_char(),
-            b'\t' | 0x20..0x7f | 0x80.. => canvas.push(byte),
+            b'\t' | 0x20..=0x7e | 0x80.. => canvas.push(byte),
             _ => {}
         }
     }

@@ -19,4 +19,13 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show what is new in a log since the last look
+    Tail(crate::read::commands::Tail),
+    /// Search a log, with a short answer; exits 1 if nothing matches
+    Grep(crate::read::commands::Grep),
+    /// Show lines of a log by their numbers
+    Lines(crate::read::commands::Lines),
+    /// Show, in 4 KB, the lines that explain a failed run
+    Digest(crate::read::commands::Target),
+}
