@@ -1,21 +1,29 @@
-//! The second pass: the lines of the surveyed stretches, as displayed, with all that is known about each.
+//! The second pass: the lines of the surveyed stretches, as displayed, with all that is known about
+//! each.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use super::lines;
+use super::place::Place;
 use super::shape::Shape;
 use super::signals::Signals;
 use super::survey::Survey;
+use super::tone::Tone;
 use crate::{Log, Result, display};
 
 /// A longer line is shown in part.
 const LINE_BYTES: usize = 400;
 
+/// This many lines of one sort are the log's routine.
+pub(super) const ROUTINE: u32 = 8;
+
 /// A line that is not blank.
 pub(super) struct Line {
     pub number: u64,
     pub text: String,
-    pub shape: Shape,
+    pub family: u64,
+    pub hints_at_trouble: bool,
     pub signals: Signals,
     /// How many lines of the log are of this one's family.
     pub family_size: u32,
@@ -23,6 +31,25 @@ pub(super) struct Line {
     pub kind_size: u32,
     /// The blank lines just before this one; `None` at the start of a stretch.
     pub blanks_before: Option<u32>,
+    /// How many lines of the excerpt say the same about other names and numbers.
+    pub message_count: u32,
+    /// Among the first few of its family, which stand for the rest however many follow.
+    pub is_specimen: bool,
+    /// A warning or a line indented under one, whose words and locations are then no news.
+    pub in_warning: bool,
+    /// A location in a library, or the other half of its stack frame.
+    pub in_library: bool,
+}
+
+impl Line {
+    pub fn is_routine(&self) -> bool {
+        self.family_size.max(self.message_count) >= ROUTINE
+    }
+
+    /// The text without its stamp and indent.
+    pub fn body(&self) -> &str {
+        self.text[self.signals.stamp..].trim_start()
+    }
 }
 
 pub(super) fn read(log: &Log, survey: &Survey) -> Result<Vec<Line>> {
@@ -34,7 +61,8 @@ pub(super) fn read(log: &Log, survey: &Survey) -> Result<Vec<Line>> {
                 return ControlFlow::Break(());
             }
             let text = shown(raw);
-            if text.is_empty() {
+            let signals = Signals::of(&text);
+            if text.len() == signals.stamp {
                 blanks_before = blanks_before.map(|blanks| blanks + 1);
                 return ControlFlow::Continue(());
             }
@@ -47,9 +75,18 @@ pub(super) fn read(log: &Log, survey: &Survey) -> Result<Vec<Line>> {
             };
             excerpt.push(Line {
                 number: at.number,
-                signals: Signals::of(&text),
+                family: if signals.stamp == 0 {
+                    shape.family
+                } else {
+                    Shape::of(&text.as_bytes()[signals.stamp..]).family
+                },
+                hints_at_trouble: shape.hints_at_trouble(),
+                message_count: 1,
+                is_specimen: false,
+                in_warning: false,
+                in_library: false,
                 text,
-                shape,
+                signals,
                 family_size,
                 kind_size,
                 blanks_before: blanks_before.replace(0),
@@ -57,7 +94,66 @@ pub(super) fn read(log: &Log, survey: &Survey) -> Result<Vec<Line>> {
             ControlFlow::Continue(())
         })?;
     }
+    count_likenesses(&mut excerpt);
+    mark_warnings(&mut excerpt);
+    mark_libraries(&mut excerpt);
     Ok(excerpt)
+}
+
+fn count_likenesses(lines: &mut [Line]) {
+    let (mut counts, mut families) = (HashMap::new(), HashMap::new());
+    for line in &mut *lines {
+        line.is_specimen =
+            *families.entry(line.family).and_modify(|seen| *seen += 1).or_insert(1) <= 2;
+        *counts.entry(line.signals.message).or_default() += 1;
+    }
+    for line in lines.iter_mut().filter(|line| line.signals.prose > 0) {
+        line.message_count = counts[&line.signals.message];
+    }
+    // The survey saw these with their stamps, which make unlike lines look alike.
+    for line in lines.iter_mut().filter(|line| line.signals.stamp > 0) {
+        line.family_size = families[&line.family];
+    }
+}
+
+fn mark_warnings(lines: &mut [Line]) {
+    let mut warning_indent = None;
+    for line in lines {
+        let signals = &line.signals;
+        let in_gutter =
+            line.body().trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(" |");
+        let continues = |&indent: &usize| {
+            line.blanks_before == Some(0)
+                && (in_gutter || signals.indent > indent && signals.tone != Tone::Error)
+        };
+        warning_indent = if signals.tone == Tone::Warning {
+            Some(signals.indent)
+        } else {
+            warning_indent.filter(continues)
+        };
+        line.in_warning = warning_indent.is_some();
+    }
+}
+
+/// A frame of two lines has its source indented below the location, or its function above it.
+fn mark_libraries(lines: &mut [Line]) {
+    for index in 0..lines.len() {
+        let own = lines[index].signals;
+        let above = index
+            .checked_sub(1)
+            .map(|above| lines[above].signals)
+            .filter(|above| above.place.is_some());
+        let below = lines.get(index + 1).map(|below| below.signals);
+        let is_source = above
+            .is_some_and(|above| above.place == Some(Place::Library) && own.indent > above.indent);
+        let is_function = own.prose <= 3
+            && above.is_some_and(|above| above.indent > own.indent)
+            && below.is_some_and(|below| {
+                below.place == Some(Place::Library) && below.indent > own.indent
+            });
+        lines[index].in_library =
+            own.place.map_or(is_source || is_function, |place| place == Place::Library);
+    }
 }
 
 /// The text of a raw line as the digest would show it.

@@ -19,7 +19,7 @@ impl Start {
     pub const FIRST: Self = Self { number: 1, offset: 0 };
 }
 
-/// Visits each line from `from` on, without its line end.
+/// Visits each line from `from` on, without its line end or a byte order mark.
 pub(super) fn for_each(
     log: &Log,
     from: Start,
@@ -34,10 +34,14 @@ pub(super) fn for_each(
                 Chunk::Lines(block) => block,
                 Chunk::Long(range) => &log.read_line(range)?,
             };
-            let unended = (!block.ends_with(b"\n")).then_some(block.len());
             let mut start = 0;
-            for end in memchr::memchr_iter(b'\n', block).chain(unended) {
+            while start < block.len() {
+                let end = start + line_length(&block[start..]);
                 let mut line = &block[start..end];
+                line = line.strip_suffix(b"\r").unwrap_or(line);
+                if at.number == 1 {
+                    line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+                }
                 if line.len() > 2 * END_BYTES {
                     let (head, tail) = (&line[..END_BYTES], &line[line.len() - END_BYTES..]);
                     shortened = [head, " … ".as_bytes(), tail].concat();
@@ -53,4 +57,21 @@ pub(super) fn for_each(
         }
     }
     Ok(())
+}
+
+/// Looks at the first eight bytes as one number, since `memchr` is slow to start on short lines.
+#[inline]
+fn line_length(rest: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    if rest.starts_with(b"\n") {
+        return 0;
+    }
+    if let Some(&eight) = rest.first_chunk() {
+        let zeroed = u64::from_le_bytes(eight) ^ (ONES * u64::from(b'\n'));
+        let ends = zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7);
+        if ends != 0 {
+            return ends.trailing_zeros() as usize / 8;
+        }
+    }
+    memchr::memchr(b'\n', rest).unwrap_or(rest.len())
 }

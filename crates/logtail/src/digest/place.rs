@@ -36,13 +36,15 @@ const LIBRARY_MARKS: &[&str] = &[
     "at jdk.",
     "at org.junit.",
     "at org.apache.",
+    "at org.codehaus.",
     "at org.gradle.",
     "at org.springframework.",
     "at System.",
     "at Microsoft.",
 ];
 
-/// The place that a line names, if it names one, and whether the line opens with it, as a diagnostic does.
+/// The place that a line names, if it names one, and whether the line opens with it, as a
+/// diagnostic does.
 pub(super) fn find(line: &str) -> (Option<Place>, bool) {
     let location = words(line).find(is_line_number);
     let is_frame = line.starts_with("at ") || line.starts_with('#');

@@ -1,15 +1,16 @@
 //! Fingerprints of raw lines, cheap enough to take of every one, and a census of them.
 
-/// Fragments of the words and marks that report trouble. A lower-case letter matches both cases, `@` any letter,
-/// and `%` any digit but 0.
+/// Fragments of the words and marks that report trouble. A lower-case letter matches both cases,
+/// `~` any letter, and `%` any digit but 0.
 const TROUBLE: &[&str] = &[
     "erro", "ERR", "fail", "FAIL", "fata", "pani", "xcep", "aceb", "segm", "segf", "abor", "sser",
     "crit", "flic", "kill", "rmin", "cras", "dump", "deni", "refu", "not ", "n't ", "unab", "inva",
-    "ndef", "no s", "imed", "memo", "expe", "***", "@:%", "@(%", "ne %", "✗", "✘", "✕", "✖", "×",
-    "❌", "●",
+    "ndef", "no s", "imed", "memo", "expe", "***", "~:%", "~(%", "@@ -", "ne %", "✗", "✘", "✕",
+    "✖", "×", "❌", "●",
 ];
 
-/// Fragments that turn the meaning of a line, so that a failure is not taken for one more of its harmless twins.
+/// Fragments that turn the meaning of a line, so that a failure is not taken for one more of its
+/// harmless twins.
 const QUALIFIERS: &[&str] = &["warn", "pass", " ok", "s: %", "s=%", "% fa", "% er", "ror:", "or  "];
 
 const TROUBLE_BITS: u64 = (1 << TROUBLE.len()) - 1;
@@ -38,14 +39,15 @@ static ACCEPTS: [[u64; 4]; 256] = {
 
 const fn accepts(pattern: u8, byte: u8) -> bool {
     match pattern {
-        b'@' => byte.is_ascii_alphabetic(),
+        b'~' => byte.is_ascii_alphabetic(),
         b'%' => matches!(byte, b'1'..=b'9'),
         _ => pattern == byte || pattern == byte.to_ascii_lowercase(),
     }
 }
 
-/// Summed over a line, the low half hashes its punctuation and the high half its letters. What varies between two
-/// printings of one message (digits, hex, padding, the inside of names and paths) weighs nothing.
+/// Summed over a line, the low half hashes its punctuation and the high half its letters. What
+/// varies between two printings of one message (digits, hex, padding, the inside of names and
+/// paths) weighs nothing.
 static WEIGHTS: [u64; 256] = {
     let mut table = [0; 256];
     let mut byte = 0;
@@ -61,7 +63,7 @@ static WEIGHTS: [u64; 256] = {
     table
 };
 
-const fn mix(value: u64) -> u64 {
+pub(super) const fn mix(value: u64) -> u64 {
     let product = value.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     product ^ (product >> 29)
 }

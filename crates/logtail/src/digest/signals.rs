@@ -1,6 +1,8 @@
 //! What one displayed line says about itself.
 
 use super::place::{self, Place};
+use super::shape::mix;
+use super::stamp;
 use super::tone::{self, Tone};
 use super::words::words;
 
@@ -23,20 +25,29 @@ pub(super) struct Signals {
     /// Holds no word: a rule, a bracket, a caret.
     pub ornament: bool,
     pub indent: usize,
-    /// The length of the timestamp or step number in front.
+    /// The length of the runner's prefix, such as a timestamp.
     pub stamp: usize,
+    /// A hash of the plain words, which leaves out names, paths and numbers.
+    pub message: u64,
+    /// How many plain words there are.
+    pub prose: u32,
 }
 
 impl Signals {
     pub fn of(text: &str) -> Self {
-        let stamp = stamp_length(text);
+        let stamp = stamp::length(text);
         let body = text[stamp..].trim_start();
         let (tone, tally) = tone::judge(body);
         let (place, diagnostic) = place::find(body);
         let ornament = !body.contains(char::is_alphanumeric);
         let marked = matches!(body.as_bytes(), [b'+' | b'-' | b'>', next, ..] if *next != b'-');
-        let evidence = !ornament
-            && (marked || words(body).any(|word| word.is(COMPARISONS) && word.stands_alone()));
+        let compares = body.contains(" != ") || body.contains(" !== ");
+        let (mut evidence, mut message, mut prose) = (marked && !ornament || compares, 0u64, 0);
+        for word in words(body).filter(|word| word.is_plain()) {
+            evidence |= word.is(COMPARISONS) && !word.before.ends_with("not ");
+            message = word.text.bytes().fold(message, |hash, byte| mix(hash ^ u64::from(byte)));
+            prose += 1;
+        }
         Self {
             tone,
             place,
@@ -46,6 +57,8 @@ impl Signals {
             ornament,
             indent: text.len() - stamp - body.len(),
             stamp,
+            message,
+            prose,
         }
     }
 
@@ -64,16 +77,4 @@ impl Signals {
             (Tone::Plain, false) => 0.15,
         }
     }
-}
-
-/// Runners put a time, a process id or a step number before each line, which would hide its indent and first word.
-fn stamp_length(text: &str) -> usize {
-    let is_stamp = |token: &&str| {
-        let digits = token.bytes().filter(u8::is_ascii_digit).count();
-        token.ends_with(' ')
-            && token.bytes().all(|byte| byte.is_ascii_digit() || b"-:.,/+[]=#TZ ".contains(&byte))
-            && token.len() > digits + 1
-            && (digits >= 4 || digits > 0 && token.starts_with(['#', '=']))
-    };
-    text.split_inclusive(' ').take(4).take_while(is_stamp).map(str::len).sum()
 }

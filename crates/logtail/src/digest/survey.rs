@@ -1,10 +1,11 @@
-//! The pass over the whole log: counts the shapes of its lines and notes the stretches worth reading closely.
+//! The pass over the whole log: counts the shapes of its lines and notes the stretches worth
+//! reading closely.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use super::lines::{self, Start};
-use super::shape::{Census, Shape};
+use super::shape::{Census, Shape, mix};
 use super::signals::Signals;
 use super::tone::Tone;
 use crate::{Log, Result};
@@ -14,6 +15,7 @@ const END_LINES: u64 = 1024;
 const LINES_BEFORE_LEAD: u64 = 40;
 const LINES_AFTER_LEAD: u64 = 80;
 const BEST_LEADS: usize = 48;
+const SCRAPS: usize = 256;
 const LAST_LEADS: usize = 8;
 
 /// A run of lines to read closely.
@@ -35,6 +37,7 @@ pub(super) struct Survey {
     /// The latest lines, by their count modulo the length. Numbers jump where a log was capped.
     recent: Box<[Start; END_LINES as usize]>,
     seen: u64,
+    scraps: [(u64, u8); SCRAPS],
     leads: Vec<Lead>,
 }
 
@@ -47,7 +50,8 @@ struct Lead {
     signals: Signals,
 }
 
-/// Why a line deserves the slow look. Each reason has its own allowance, so a flood of one cannot starve the others.
+/// Why a line deserves the slow look. Each reason has its own allowance, so a flood of one cannot
+/// starve the others.
 #[derive(Clone, Copy)]
 enum Novelty {
     Hints,
@@ -67,6 +71,7 @@ impl Survey {
             spent: [0; 4],
             recent: Box::new([Start::FIRST; END_LINES as usize]),
             seen: 0,
+            scraps: [(0, 0); SCRAPS],
             leads: Vec::new(),
         };
         lines::for_each(log, Start::FIRST, |at, line| {
@@ -100,9 +105,31 @@ impl Survey {
         self.total_lines = at.number;
         self.seen += 1;
         self.recent[(self.seen % END_LINES) as usize] = at;
-        if line.is_empty() {
-            return;
+        if !line.is_empty() && !self.is_stale_scrap(line) {
+            self.count(at, line);
         }
+    }
+
+    /// Whether this is a very short line that has come many times, digits aside. Counting each
+    /// would cost too much per byte.
+    #[inline]
+    fn is_stale_scrap(&mut self, line: &[u8]) -> bool {
+        if line.len() > 8 {
+            return false;
+        }
+        let pack = |key: u64, &byte: &u8| {
+            key.rotate_left(7) ^ u64::from(if byte.is_ascii_digit() { b'0' } else { byte })
+        };
+        let key = line.iter().fold(0, pack);
+        let (known, count) = &mut self.scraps[mix(key) as usize % SCRAPS];
+        if *known == key && *count == u8::MAX {
+            return true;
+        }
+        (*known, *count) = (key, if *known == key { *count + 1 } else { 1 });
+        false
+    }
+
+    fn count(&mut self, at: Start, line: &[u8]) {
         let shape = Shape::of(line);
         let new_family = self.families.add(shape.family) == 1;
         let worth_a_look = if shape.hints_at_trouble() {
@@ -120,7 +147,8 @@ impl Survey {
         }
     }
 
-    /// Holds the slow look to a fixed share of the log, which keeps the pass fast whatever the log holds.
+    /// Holds the slow look to a fixed share of the log, which keeps the pass fast whatever the log
+    /// holds.
     fn afford(&mut self, reason: Novelty, at: Start, line: &[u8]) -> bool {
         let spent = &mut self.spent[reason as usize];
         let affordable = *spent < 128 * 1024 + at.offset / 256;

@@ -150,6 +150,10 @@ pub(super) fn judge(line: &str) -> (Tone, bool) {
         tone = tone.max(heard.min(ceiling));
         previous = word;
     }
+    // A check that compares files often reports nothing but the diff.
+    if line.starts_with("@@ -") {
+        return (Tone::Failure, false);
+    }
     if line.contains(": *** ") {
         tone = tone.max(Tone::Error.min(ceiling));
     }
@@ -170,12 +174,26 @@ fn alarm_tone(word: &Word, previous: &Word, index: usize, counted: bool) -> Tone
         Tone::Error
     } else if opens_clause || counted || word.is(VERBS) || word.before.ends_with(" - ") {
         Tone::Failure
+    } else if is_attribute(word) {
+        Tone::Plain
     } else {
         Tone::Doubt
     }
 }
 
-/// `KeyError: 'de'` reports an exception, where `raise KeyError(key)` and `test_raises[KeyError]` only name one.
+/// Whether the word only describes the next, as in "error handling" and unlike "error while
+/// reading".
+fn is_attribute(word: &Word) -> bool {
+    let next = words(word.after).next().filter(|next| next.before == " " && next.is_plain());
+    next.is_some_and(|next| {
+        next.text.len() > 5
+            && !next.text.ends_with("ed")
+            && !next.is(&["during", "reading", "loading", "opening"])
+    })
+}
+
+/// `KeyError: 'de'` reports an exception, where `raise KeyError(key)` and `test_raises[KeyError]`
+/// only name one.
 fn exception_tone(word: &Word, index: usize) -> Tone {
     let is_class = word.text.starts_with(char::is_uppercase)
         && ["Error", "Exception", "Failure", "Interrupt"]
@@ -187,4 +205,9 @@ fn exception_tone(word: &Word, index: usize) -> Tone {
         || (matches!(word.after, "" | ":")
             && (index == 0 || word.before.ends_with(": ") || !word.before.contains(' ')));
     if is_class && is_reported { Tone::Error } else { Tone::Plain }
+}
+
+/// Whether `name` is a log level, such as `error` or `info`.
+pub(super) fn is_level(name: &str) -> bool {
+    [NOUNS, VERBS, WARNINGS, ASIDES, PASSES].iter().any(|list| list.contains(&name))
 }

@@ -34,6 +34,7 @@ impl Word<'_> {
 
     /// Whether this is a word of its own, and no part of a name, a path, a flag or a call.
     pub fn stands_alone(&self) -> bool {
+        // `::error::` at the start of a line is a CI annotation, not a path.
         let joined_before = match self.before.as_bytes() {
             [.., b'.', b'.'] | [b':', b':'] => false,
             [.., b'_' | b'/' | b'\\' | b'.' | b'-' | b'$' | b'@' | b'`'] | [.., b':', b':'] => true,
@@ -41,14 +42,20 @@ impl Word<'_> {
         };
         let joined_after = match self.after.as_bytes() {
             [b'_' | b'/' | b'\\' | b'`', ..] => true,
-            [b'(', ..] | [b':', b':', ..] => !self.before.ends_with("::") || self.before.len() > 2,
+            [b'(', ..] | [b':', b':', ..] => self.before != "::",
             [b'.' | b'-', next, ..] => next.is_ascii_alphanumeric(),
             _ => false,
         };
         !joined_before && !joined_after
     }
 
-    /// Whether the word is set off as a label: `error:`, `error[E1]`, `[error]`, `level=error`, or a column.
+    /// Whether this is a word of a sentence: letters only, and no part of a name.
+    pub fn is_plain(&self) -> bool {
+        self.text.bytes().all(|byte| byte.is_ascii_alphabetic()) && self.stands_alone()
+    }
+
+    /// Whether the word is set off as a label: `error:`, `error[E1]`, `[error]`, `level=error`, or
+    /// a column.
     pub fn is_label(&self) -> bool {
         let key = self.before.trim_end_matches(['"', ':', '=', ' ']);
         self.is_shouted()
