@@ -37,7 +37,7 @@ pub struct Pattern {
 
 impl Pattern {
     /// Common signs of failure. It is a convenience: finding none proves nothing.
-    pub const FAILURES: &str = r"(?:[Ee]rror|[Ff]atal|panic|Exception)(?:\[\w+\]| [A-Z]+[0-9]+)?:|ERROR|ERR!|FAIL|FATAL|panicked at|Traceback \(|AssertionError|Segmentation fault|\*\*\* |^not ok |[✗✖✕✘]";
+    pub const FAILURES: &str = r"(?:[Ee]rror|[Ff]atal|panic|Exception)(?:\[\w+\]| [A-Z]+[0-9]+)?:(?:[^:]|$)|ERROR|ERR!|FAIL|FATAL|panicked at|Traceback \(|AssertionError|Segmentation fault|\*\*\* |^not ok |[✗✖✕✘]";
 
     /// Compiles `source`.
     pub fn new(source: &str, syntax: Syntax) -> Result<Self> {

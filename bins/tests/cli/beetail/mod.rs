@@ -1,1 +1,3 @@
 //! `beetail`, from the outside.
+
+mod reading;
