@@ -39,6 +39,18 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "expected a count such as 5000, 50k or 2M".to_owned())
 }
 
+/// Parses `4096`, `64k`, `1.5G` or `256MiB` as bytes, in powers of 1024.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let text = text.trim().to_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.strip_suffix('b').unwrap_or(unit).trim_end_matches('i');
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == unit);
+    let bytes = power.zip(number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0));
+    bytes
+        .map(|(power, number)| (number * 1024_f64.powi(power as i32)) as u64)
+        .ok_or_else(|| "expected a size such as 64k, 256M or 1.5G".to_owned())
+}
+
 /// `950`, `12.3k`, `4.5M`.
 pub fn format_count(count: u64) -> String {
     match count {
@@ -68,6 +80,13 @@ mod tests {
         assert_eq!(["", "-5", "-5m", "soon", "nan", "1e18", "2 months"].map(seconds), [None; 7]);
         let shown = [42, 185, 26_400, 187_200].map(|s| format_duration(Duration::from_secs(s)));
         assert_eq!(shown, ["42s", "3m05s", "7h20m", "2d04h"]);
+    }
+
+    #[test]
+    fn sizes() {
+        let size = |text| parse_size(text).ok();
+        assert_eq!(["7", "2K", "1.5 MiB", "1gb"].map(size), [7, 2048, 3 << 19, 1 << 30].map(Some));
+        assert_eq!(["", "-1k", "M", "5 lines"].map(size), [None; 4]);
     }
 
     #[test]

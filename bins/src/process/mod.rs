@@ -3,6 +3,7 @@
 //! A program calls [`intercept`] first in `main`, and starts commands behind [`Keeper::prefix`].
 
 mod awake;
+mod brood;
 mod family;
 mod keep;
 mod keeper;
@@ -11,6 +12,7 @@ mod os;
 mod spawn;
 
 pub use awake::StayAwake;
+pub use brood::Brood;
 pub use keep::intercept;
 pub use keeper::Keeper;
 pub(crate) use keeper::Kept;

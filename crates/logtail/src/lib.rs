@@ -8,6 +8,7 @@ mod error;
 mod follow;
 mod gap;
 mod grep;
+pub mod jobs;
 mod lines;
 mod log;
 mod pattern;

@@ -143,7 +143,7 @@ impl Log {
     }
 
     /// As much of a short range as the file still has.
-    fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; range.end.saturating_sub(range.start) as usize];
         let len = self.fill(&mut bytes, range.start)?.len();
         bytes.truncate(len);

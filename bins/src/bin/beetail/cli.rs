@@ -20,6 +20,18 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start a job in the background, and print its id
+    Run(crate::jobs::commands::Run),
+    /// Show how a job is doing, or list the jobs
+    Status(crate::jobs::commands::Status),
+    /// Wait for a job, and exit with its code
+    Wait(crate::jobs::commands::Wait),
+    /// Print a job's output as it comes, and exit with its code
+    Follow(crate::jobs::commands::Which),
+    /// End a job and every process that it started
+    Kill(crate::jobs::commands::Which),
+    /// Delete old finished jobs and their logs
+    Clean(crate::jobs::commands::Clean),
     /// Show what is new in a log since the last look
     Tail(crate::read::commands::Tail),
     /// Search a log, with a short answer; exits 1 if nothing matches
@@ -28,4 +40,10 @@ pub enum Command {
     Lines(crate::read::commands::Lines),
     /// Show, in 4 KB, the lines that explain a failed run
     Digest(crate::read::commands::Target),
+    /// Serve jobs and logs to an agent, by MCP on stdio
+    Mcp(crate::mcp::Flags),
+    /// Add the MCP server to an agent's settings
+    Install(bee::install::Args),
+    /// Take it out again
+    Uninstall(bee::install::Args),
 }

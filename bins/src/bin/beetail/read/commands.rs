@@ -20,6 +20,8 @@ const RAW_BUDGET: usize = 1 << 20;
 pub struct Target {
     /// A job's id, id prefix or name, or the path of a log file
     target: PathBuf,
+    #[command(flatten)]
+    place: crate::config::Place,
 }
 
 #[derive(Args)]
@@ -70,7 +72,7 @@ pub struct Lines {
 
 impl Target {
     fn source(&self) -> Result<Source> {
-        Ok(Source::File(self.target.clone()))
+        Ok(crate::target::Target::any(&self.place.config()?, &self.target)?.source)
     }
 }
 

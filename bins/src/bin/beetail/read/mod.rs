@@ -70,7 +70,7 @@ impl Source {
         self.read(Log::digest)
     }
 
-    fn read<T>(&self, mut reading: impl FnMut(&Log) -> logtail::Result<T>) -> Result<T> {
+    pub fn read<T>(&self, mut reading: impl FnMut(&Log) -> logtail::Result<T>) -> Result<T> {
         let mut attempt = || match self {
             Self::Job(path) => reading(&Log::open_verbatim(path)?),
             Self::File(path) => reading(&Log::open(path)?),

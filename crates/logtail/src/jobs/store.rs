@@ -1,0 +1,152 @@
+//! The folder of jobs, and finding one in it.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::error::{Error, Result, failed};
+use super::job::Job;
+use super::record::{self, Record};
+
+const ID_LEN: usize = 8;
+
+/// A folder of jobs. Logs of the `bgrun` extension in it are jobs too; all else is left alone.
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub(super) dir: PathBuf,
+}
+
+/// What the listing alone tells of a job, so that finding one does not read them all.
+struct Listed {
+    file_name: String,
+    is_folder: bool,
+}
+
+impl Listed {
+    fn id(&self) -> Option<&str> {
+        match self.is_folder {
+            true => folder_id(&self.file_name),
+            false => self.file_name.strip_suffix(".log"),
+        }
+    }
+
+    fn may_be_named(&self, slug: &str) -> bool {
+        match self.is_folder {
+            true => self.file_name.get(ID_LEN + 1..) == Some(slug),
+            false => self.file_name.starts_with(slug),
+        }
+    }
+}
+
+impl Store {
+    /// The folder is made by the first job.
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into() }
+    }
+
+    /// Every job, oldest first, after the errors of any that cannot be read.
+    pub fn list(&self) -> Result<Vec<Result<Job>>> {
+        let mut jobs: Vec<_> = self.listing()?.iter().filter_map(|it| self.load(it)).collect();
+        jobs.sort_by_key(|job| job.as_ref().ok().map(|job| job.started));
+        Ok(jobs)
+    }
+
+    /// The job with this id or name, or else with an id that begins so.
+    pub fn find(&self, query: &str, from: &Path) -> Result<Option<Job>> {
+        if let Some(job) = self.find_exact(query, from)? {
+            return Ok(Some(job));
+        }
+        let begins = |id: &str| !query.is_empty() && id.starts_with(query);
+        let mut jobs = self.load_where(&self.listing()?, |it| it.id().is_some_and(begins))?;
+        if jobs.len() > 1 { Err(ambiguous(query, jobs)) } else { Ok(jobs.pop()) }
+    }
+
+    /// The job with this id or name.
+    ///
+    /// Names repeat, across projects too. A name means the newest job among those started closest
+    /// above the folder `from`; if there is none, its jobs must all be of one folder.
+    pub fn find_exact(&self, query: &str, from: &Path) -> Result<Option<Job>> {
+        let listing = self.listing()?;
+        if let Some(job) = self.load_where(&listing, |it| it.id() == Some(query))?.pop() {
+            return Ok(Some(job));
+        }
+        let slug = slug(query);
+        let mut jobs = self.load_where(&listing, |it| it.may_be_named(&slug))?;
+        jobs.retain(|job| job.name.as_deref() == Some(query));
+        let closeness = |job: &Job| {
+            job.dir.as_ref().filter(|dir| from.starts_with(dir)).map(|dir| dir.as_os_str().len())
+        };
+        jobs.sort_by_key(|job| (closeness(job), job.started));
+        match jobs.last() {
+            Some(best) if closeness(best).is_none() && jobs.iter().any(|it| it.dir != best.dir) => {
+                Err(ambiguous(query, jobs))
+            }
+            _ => Ok(jobs.pop()),
+        }
+    }
+
+    /// The job whose log is at `path`, which must be canonical.
+    pub fn owner_of(&self, path: &Path) -> Option<Job> {
+        let within = path.strip_prefix(self.dir.canonicalize().ok()?).ok()?;
+        let file_name = within.iter().next()?.to_str()?.to_owned();
+        let is_folder = within != Path::new(&file_name);
+        let job = self.load(&Listed { file_name, is_folder })?.ok()?;
+        job.log.ends_with(within).then_some(job)
+    }
+
+    /// A new id, and the folder for a job that has it.
+    pub(super) fn new_folder(&self, name: Option<&str>) -> Result<(String, PathBuf)> {
+        let listing = self.listing()?;
+        loop {
+            let id = format!("{:0ID_LEN$x}", fastrand::u32(..));
+            // A model would pass an id of digits alone as a number.
+            let is_word = id.starts_with(char::is_alphabetic);
+            if is_word && listing.iter().all(|it| it.id() != Some(&id)) {
+                let file_name = name.map_or(id.clone(), |name| format!("{id}-{}", slug(name)));
+                return Ok((id, self.dir.join(file_name)));
+            }
+        }
+    }
+
+    /// Links are left out: a job is never anywhere else.
+    fn listing(&self) -> Result<Vec<Listed>> {
+        let entries = match fs::read_dir(&self.dir) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(failed("list", &self.dir))?,
+        };
+        let listed = |entry: fs::DirEntry| {
+            let kind = entry.file_type().ok().filter(|kind| kind.is_dir() || kind.is_file())?;
+            let file_name = entry.file_name().into_string().ok()?;
+            Some(Listed { file_name, is_folder: kind.is_dir() })
+        };
+        Ok(entries.flatten().filter_map(listed).collect())
+    }
+
+    fn load_where(&self, listing: &[Listed], keep: impl Fn(&Listed) -> bool) -> Result<Vec<Job>> {
+        listing.iter().filter(|it| keep(it)).filter_map(|it| self.load(it)).collect()
+    }
+
+    fn load(&self, listed: &Listed) -> Option<Result<Job>> {
+        let (id, path) = (listed.id()?, self.dir.join(&listed.file_name));
+        if !listed.is_folder {
+            return Job::of_bgrun(id, path).map(Ok);
+        }
+        record::is_job(&path).then(|| Ok(Job::new(id, &path, Record::read(&path)?)))
+    }
+}
+
+/// The id in the name of a job's folder, `<id>` or `<id>-<slug>`.
+pub(super) fn folder_id(file_name: &str) -> Option<&str> {
+    let id = file_name.split('-').next()?;
+    (id.len() == ID_LEN && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
+}
+
+/// A name as part of a file's name.
+fn slug(name: &str) -> String {
+    name.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+}
+
+fn ambiguous(query: &str, jobs: Vec<Job>) -> Error {
+    let ids = jobs.into_iter().rev().map(|job| job.id).collect();
+    Error::Ambiguous { query: query.to_owned(), ids }
+}
