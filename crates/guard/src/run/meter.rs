@@ -87,7 +87,9 @@ impl Meter {
         };
 
         let rate = self.at_most.saturating_sub(before) as f64 / interval.as_secs_f64().max(1e-3);
-        let pause = pause(self.cap, self.at_most, rate, cost);
+        // The run has gone on growing during a walk.
+        let meanwhile = (rate * self.sampled.elapsed().as_secs_f64()) as u64;
+        let pause = pause(self.cap, self.at_most.saturating_add(meanwhile), rate, cost);
         self.clock = os::thread_time();
         let mut sizes: Vec<_> = rows.into_iter().map(|(all, p)| (p, total(all))).collect();
         sizes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));

@@ -85,11 +85,13 @@ impl Permit {
             (child, scope)
         });
         let start = self.start(live.backend);
+        if spawned.is_ok() {
+            sink.event(Event::Started(&start));
+        }
         if !self.nested {
             self.record(&start, None);
         }
         let supervised = spawned.and_then(|(child, scope)| {
-            sink.event(Event::Started(&start));
             let anchor = scope.as_ref().map(Scope::anchor);
             let family = Family::new(&self.unit, self.adopts, Some(child.id()), anchor);
             let supervisor = Supervisor::new(family, scope, self.cap, self.swap);

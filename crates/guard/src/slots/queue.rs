@@ -42,7 +42,7 @@ impl Place {
         let _ = files::create_dir(&slots.dir.join("queue"));
         let Ok(file) = files::writing().create_new(true).open(&path) else { return };
         if file.try_lock().is_ok() {
-            let _ = files::write_json(&path, waiter);
+            let _ = files::write_line(&file, waiter);
         }
         self.ticket = Some((path, Lock(file)));
     }

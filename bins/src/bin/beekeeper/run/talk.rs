@@ -19,7 +19,8 @@ pub fn event(event: &Event) {
         Event::Waiting { blocker, wait, slots } => {
             let held = slots.iter().filter(|slot| slot.held);
             let holders = held.map(|slot| format!("\n  slot {}: {}", slot.number, holder_of(slot)));
-            let waiting = format!("; waiting up to {}", format_duration(*wait));
+            let most = format_duration(Duration::from_secs(1).max(*wait));
+            let waiting = format!("; waiting up to {most}");
             let waiting = if wait.is_zero() { "" } else { &waiting };
             say(&format!("{blocker}{waiting}{}", holders.collect::<String>()));
         }
