@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::{Checked, command, find};
 use crate::workspace::{Build, PROGRAMS_PACKAGE, Workspace};
-use crate::{Outcome, clients, demo, macos};
+use crate::{Outcome, clients, demo, macos, vm};
 
 /// Runs all steps, even after a failure, so that one run shows everything there is to fix.
 pub fn run(workspace: &Workspace) -> Result<()> {
@@ -17,7 +17,9 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     steps.require("rustfmt", || cargo("fmt --all --check"));
     steps.require("shellcheck", || {
-        command(find("shellcheck")?).arg(workspace.root.join(".ci/run")).run()
+        let scripts =
+            ["prefix", "startup"].map(|s| format!("bins/src/bin/beekeeper/agents/{s}.sh"));
+        command(find("shellcheck")?).current_dir(&workspace.root).arg(".ci/run").args(scripts).run()
     });
     steps.require("cargo-deny", || {
         find("cargo-deny")?;
@@ -43,6 +45,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     });
     steps.require("demo", || demo::run(workspace, built()?));
     steps.require("clients", || clients::run(built()?, ""));
+    steps.attempt("vm", || vm::run(built()?));
 
     println!("\n{}", steps.summary.join("\n"));
     println!("{:<16}{:>6.1} s", "total", started.elapsed().as_secs_f64());

@@ -7,6 +7,7 @@ mod demo;
 mod home;
 mod macos;
 mod process;
+mod vm;
 mod workspace;
 
 use std::path::Path;
@@ -21,6 +22,7 @@ usage: cargo xtask TASK
 
   ci                every check that a change must pass
   clients [FILTER]  our programs through the real agent CLIs, against a scripted model
+  vm                beekeeper's systemd backend, in QEMU guests
   bench [FILTER]    a release build beside its peers
   macos             type-check the workspace for macOS
   demo              a short zzz run with a scripted agent
@@ -56,6 +58,13 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
                 anyhow::bail!(why);
             }
         }
+        ["vm"] => {
+            if let Outcome::Skipped(why) = vm::run(&Workspace::load()?.build(Build::Debug)?)? {
+                anyhow::bail!(why);
+            }
+        }
+        [bench::beekeeper::HOG_TASK] => bench::beekeeper::hog()?,
+        [vm::cases::TASK] => vm::cases::run()?,
         ["demo"] => {
             let workspace = Workspace::load()?;
             demo::run(&workspace, &workspace.build(Build::Debug)?)?;

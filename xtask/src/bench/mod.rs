@@ -2,6 +2,10 @@
 //!
 //! Each program has one module of benchmarks, listed in [`run`].
 
+pub mod beekeeper;
+mod beetail;
+mod capture;
+mod hook;
 mod table;
 mod trees;
 mod zzz;
@@ -34,7 +38,7 @@ impl Bench {
 }
 
 pub fn run(workspace: &Workspace, filter: &str) -> Result<()> {
-    let mut benchmarks = [zzz::BENCHMARKS].concat();
+    let mut benchmarks = [zzz::BENCHMARKS, beekeeper::BENCHMARKS, hook::BENCHMARKS, beetail::BENCHMARKS, capture::BENCHMARKS].concat();
     benchmarks.retain(|(name, _)| name.contains(filter));
     ensure!(!benchmarks.is_empty(), "no benchmark has `{filter}` in its name");
 
