@@ -5,6 +5,7 @@
 
 mod agent;
 mod beekeeper;
+mod beetail;
 mod isolation;
 mod model;
 mod scene;
@@ -47,7 +48,7 @@ impl Case {
 }
 
 fn cases() -> Vec<Case> {
-    [zzz::cases, beekeeper::cases].into_iter().flat_map(|cases| cases()).collect()
+    [zzz::cases, beekeeper::cases, beetail::cases].into_iter().flat_map(|cases| cases()).collect()
 }
 
 pub fn run(built: &Built, filter: &str) -> Result<()> {

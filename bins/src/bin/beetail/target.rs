@@ -38,9 +38,8 @@ impl Target {
             let job = config.store.owner_of(&real).map(Self::job);
             job.or_else(|| config.is_in_log_dir(&real).then(|| Self::file(&real)))
         })?;
-        let is_own = |job: &Job| !job.log.is_symlink();
         // One answer for what is missing and what is forbidden, so that it tells nothing.
-        found.filter(|target| target.job.iter().all(is_own)).ok_or_else(|| {
+        found.ok_or_else(|| {
             Failure::usage(format!("`{name}` is neither a job nor a file in a configured folder"))
                 .hint("bgstatus lists the jobs; the user opens folders with the setting log-dir")
         })

@@ -1,3 +1,4 @@
 //! `beetail`, from the outside.
 
+mod jobs;
 mod reading;

@@ -166,10 +166,11 @@ pub(super) fn is_end_requested(lock: &File) -> bool {
     lock.metadata().is_ok_and(|metadata| metadata.len() > 0)
 }
 
-/// Whether a folder holds a job. The record is the last file to be made.
+/// Whether a folder holds a job. The record is the last file to be made. A link in place of the
+/// log could come with a repository, and pass any file off as a job's.
 pub(super) fn is_job(folder: &Path) -> bool {
     let is_file = |name| fs::symlink_metadata(folder.join(name)).is_ok_and(|it| it.is_file());
-    [RECORD, PROGRESS, LOCK].into_iter().all(is_file)
+    [RECORD, PROGRESS, LOCK].into_iter().all(is_file) && !folder.join(LOG).is_symlink()
 }
 
 pub(super) fn to_ms(time: SystemTime) -> u64 {

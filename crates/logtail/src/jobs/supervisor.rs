@@ -75,14 +75,14 @@ fn run(
                 continue;
             }
             last_tick = Instant::now();
-            if ender.is_none() && (stop.load(Ordering::Relaxed) || record::is_end_requested(&lock))
-            {
-                // On a thread, because processes that are told to stop still write.
-                ender = Some(scope.spawn(|| processes.end(&job.tag(), command)));
-            }
+            let stopping = stop.load(Ordering::Relaxed);
             if let Some(exit) = exit {
                 let end = exit.signal().map_or(End::Exit(exit.code().unwrap_or(1)), End::Signal);
-                supervisor.end(if ender.is_some() { End::Killed } else { end });
+                supervisor.end(if stopping || ender.is_some() { End::Killed } else { end });
+            }
+            if ender.is_none() && (stopping || record::is_end_requested(&lock)) {
+                // On a thread, because processes that are told to stop still write.
+                ender = Some(scope.spawn(|| processes.end(&job.tag(), command)));
             }
             match &ender {
                 Some(ender) if ender.is_finished() => {

@@ -123,8 +123,12 @@ fn responses(reply: &Reply, n: u64, model: &Value, usage: Usage) -> Vec<Value> {
         Reply::Call(tool, Value::String(input)) => {
             json!({"type": "custom_tool_call", "call_id": call, "name": tool, "input": input})
         }
-        Reply::Call(tool, input) => json!({"type": "function_call", "call_id": call, "name": tool,
-            "arguments": input.to_string()}),
+        Reply::Call(tool, input) => {
+            // Each MCP server is a namespace, which a script writes before a dot.
+            let (namespace, name) = tool.split_once('.').unzip();
+            json!({"type": "function_call", "call_id": call, "namespace": namespace,
+                "name": name.unwrap_or(tool), "arguments": input.to_string()})
+        }
     };
     vec![
         json!({"type": "response.created", "response": {"id": id, "model": model}}),

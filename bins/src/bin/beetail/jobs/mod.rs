@@ -88,7 +88,7 @@ pub fn kill(job: &Job) -> Result<String> {
     let what = match (job.kill(&Broods).map_err(failure)?, before) {
         (true, State::Running) => "",
         (true, _) => "ended what was left of it; ",
-        (false, _) => "nothing to end; ",
+        (false, _) => "found nothing to end; ",
     };
     let status = job.status().map_err(failure)?;
     Ok(format!("{}: {what}{}", report::title(job), report::state(&status)))
