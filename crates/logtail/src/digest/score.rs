@@ -69,10 +69,7 @@ fn seeds(lines: &[Line], has_error: bool) -> Vec<f32> {
         };
         let fresh = 0.5f32.powf(sightings(&mut texts, line.body()))
             * repeat_worth.powf(sightings(&mut messages, signals.message))
-            / (1.0
-                + sightings(&mut families, (line.family, signals.tone as u8))
-                    .min(line.kind_size as f32 - 1.0)
-                    / 8.0);
+            / (1.0 + sightings(&mut families, (line.family, signals.tone as u8)) / 8.0);
         let worth = signals.weight() * rarity * fresh * (0.7 + 0.3 / (1.0 + errors / 6.0));
         if worth > 0.5 {
             errors += 1.0;
@@ -121,7 +118,14 @@ fn breaks_routine(lines: &[Line], index: usize) -> bool {
     }
     let (before, after) = (&lines[index - 4..index], &lines[index + 1..]);
     let first_word = line.body().split(' ').next();
-    before.iter().all(|other| other.is_routine() && other.body().split(' ').next() != first_word)
+    // With passing tests indented under it, it is the title of their suite.
+    let is_title = after.first().is_some_and(|next| {
+        next.signals.tone == Tone::Passing && next.signals.indent > line.signals.indent
+    });
+    !is_title
+        && before
+            .iter()
+            .all(|other| other.is_routine() && other.body().split(' ').next() != first_word)
         && after.iter().take(8).any(Line::is_routine)
 }
 

@@ -185,7 +185,8 @@ impl Survey {
         let mut seen = HashMap::new();
         let mut ranked: Vec<(f32, Lead)> = Vec::with_capacity(self.leads.len());
         for lead in &self.leads {
-            let earlier: &mut f32 = seen.entry(lead.shape.kind()).or_default();
+            let earlier: &mut f32 =
+                seen.entry((lead.shape.family, lead.signals.tone as u8)).or_default();
             ranked.push((self.promise(lead) / (1.0 + *earlier / 4.0), *lead));
             *earlier += 1.0;
         }

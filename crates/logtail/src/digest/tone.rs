@@ -168,7 +168,7 @@ fn alarm_tone(word: &Word, previous: &Word, index: usize, counted: bool) -> Tone
         || word.value().is_some_and(|value| ["0", "null", "nil", "None", "false"].contains(&value))
         || word.after.starts_with(" SUMMARY: 0");
     let opens_clause = index == 0 || word.before.ends_with(": ") || word.before.ends_with(") ");
-    if denied {
+    if denied || index == 0 && is_title(word) {
         Tone::Plain
     } else if word.is_label() || opens_clause && word.text.starts_with(char::is_uppercase) {
         Tone::Error
@@ -179,6 +179,17 @@ fn alarm_tone(word: &Word, previous: &Word, index: usize, counted: bool) -> Tone
     } else {
         Tone::Doubt
     }
+}
+
+/// Whether the word and one more are the whole of a suite's title, such as "Error handling".
+fn is_title(word: &Word) -> bool {
+    let is_last_word = |next: &str| next.bytes().all(|byte| byte.is_ascii_alphabetic());
+    word.is(&["error", "failure", "exception"])
+        && !word.is_shouted()
+        && word
+            .after
+            .strip_prefix(' ')
+            .is_some_and(|next| is_last_word(next) && !next.ends_with("ed"))
 }
 
 /// Whether the word only describes the next, as in "error handling" and unlike "error while

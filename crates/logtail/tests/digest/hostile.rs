@@ -111,3 +111,13 @@ fn a_capped_log_keeps_its_numbers_and_names_what_is_gone() -> Result<(), Box<dyn
     assert!(shown.contains(&notice) && shown.contains("L40001: error: late"), "{shown}");
     Ok(())
 }
+
+#[test]
+fn a_suite_named_for_errors_is_no_alarm() {
+    let passes = "    ✓ rejects an invalid id\n".repeat(20);
+    let log = format!(
+        "{passes}  Error handling\n{passes}  Error recovery\n{passes}  Failure modes\n{passes}60 passing\n"
+    );
+    let digest = digest(log.as_bytes());
+    assert_eq!(digest.to_string(), "[digest: 1 of 84 lines]\nL84: 60 passing\n");
+}
