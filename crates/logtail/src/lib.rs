@@ -1,4 +1,24 @@
 //! Reads logs so that an agent never pays twice for a line, and never misses one.
+//!
+//! Open any file as a [`Log`]. [`Log::tail`] brings what is new since a [`Bookmark`], which
+//! [`Bookmarks`] can keep on disk. [`Log::grep`] searches, [`Log::lines`] fetches what was skipped,
+//! [`Log::digest`] explains a failure, and [`Log::read_since`] streams every line. [`jobs`] runs
+//! commands in the background, into logs that a [`CappedWriter`] keeps small.
+//!
+//! ```
+//! use logtail::{Bookmark, Log, View};
+//!
+//! # let dir = tempfile::tempdir()?;
+//! # let path = dir.path().join("test.log");
+//! let mut bookmark = Bookmark::default();
+//! let mut poll = || Log::open(&path)?.tail(&mut bookmark, 40, View::default());
+//!
+//! std::fs::write(&path, "a ... ok\nb ...")?;
+//! assert_eq!(poll()?.to_string(), "a ... ok\nb ...\n");
+//! std::fs::write(&path, "a ... ok\nb ... FAILED\n")?;
+//! assert!(poll()?.to_string().ends_with("log at 2 lines\nb ... FAILED\n"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod capped;
 mod chunks;
