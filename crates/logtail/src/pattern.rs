@@ -76,14 +76,13 @@ impl Pattern {
     }
 
     /// Where the first matching line of `text` ends, from the line that starts at `from`.
-    pub(crate) fn next_line(&self, text: &str, mut from: usize) -> Option<usize> {
-        let bytes = text.as_bytes();
+    pub(crate) fn next_line(&self, text: &[u8], mut from: usize) -> Option<usize> {
         while from <= text.len() {
             let input = Input::new(text).span(from..text.len()).earliest(true);
             let at = self.loose.as_ref().unwrap_or(&self.exact).search_half(&input)?.offset();
-            let end = memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |found| at + found);
-            let start = || memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |found| found + 1);
-            if self.loose.is_none() || self.is_match(&text[start()..end]) {
+            let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |found| at + found);
+            let start = || memchr::memrchr(b'\n', &text[..at]).map_or(0, |found| found + 1);
+            if self.loose.is_none() || self.exact.is_match(&text[start()..end]) {
                 return Some(end);
             }
             from = end + 1;

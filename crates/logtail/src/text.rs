@@ -1,5 +1,7 @@
 //! From a log's bytes to the text that a person would see.
 
+use crate::bulk;
+
 const ESC: u8 = 0x1b;
 const BACKSPACE: u8 = 0x08;
 const BELL: u8 = 0x07;
@@ -27,11 +29,18 @@ impl Screen {
     /// The displayed text of `raw`. Every `\n` is kept, so lines correspond one to one. Text that
     /// needs no change is not copied.
     pub fn display<'a>(&'a mut self, raw: &'a [u8]) -> &'a str {
-        let drawn = if has_controls(raw) { draw(raw, &mut self.drawn) } else { raw };
-        match simdutf8::basic::from_utf8(drawn) {
-            Ok(text) if !has_hidden(text) => text,
-            _ => repair(drawn, &mut self.repaired),
-        }
+        // Always UTF-8, which this confirms at little cost.
+        simdutf8::basic::from_utf8(self.display_and_count(raw).0).unwrap_or_default()
+    }
+
+    /// The bytes of the displayed text, and the number of its line ends.
+    pub(crate) fn display_and_count<'a>(&'a mut self, raw: &'a [u8]) -> (&'a [u8], u64) {
+        let contents = bulk::contents(raw);
+        let drawn = if contents.has_controls { draw(raw, &mut self.drawn) } else { raw };
+        let is_sound = contents.is_ascii
+            || simdutf8::basic::from_utf8(drawn).is_ok_and(|text| !has_hidden(text));
+        let text = if is_sound { drawn } else { repair(drawn, &mut self.repaired).as_bytes() };
+        (text, contents.line_ends)
     }
 }
 
@@ -40,20 +49,20 @@ pub(crate) fn count_lines(bytes: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', bytes).count() as u64
 }
 
-fn has_controls(raw: &[u8]) -> bool {
-    // No early exit within a piece, so that the compiler vectorises the loop.
-    let is_control = |byte: u8| ((byte < 0x20) & (byte.wrapping_sub(b'\t') > 1)) | (byte == 0x7f);
-    raw.chunks(4096).any(|piece| piece.iter().fold(false, |any, &byte| any | is_control(byte)))
-}
-
 /// Characters that show nothing but steer a terminal or reorder text, and the byte order mark.
 fn is_hidden(c: char) -> bool {
     matches!(c, '\u{80}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
 }
 
 fn has_hidden(text: &str) -> bool {
-    memchr::memchr3_iter(0xc2, 0xe2, 0xef, text.as_bytes())
-        .any(|at| text[at..].starts_with(is_hidden))
+    let may_start_one = |first: u8, second: u8| {
+        ((first == 0xc2) & (second < 0xa0))
+            | ((first == 0xe2) & (second < 0x82))
+            | ((first == 0xef) & (second == 0xbb))
+    };
+    let mut starts = memchr::memchr3_iter(0xc2, 0xe2, 0xef, text.as_bytes());
+    bulk::any_pair(text.as_bytes(), may_start_one)
+        && starts.any(|at| text[at..].starts_with(is_hidden))
 }
 
 fn repair<'a>(bytes: &[u8], repaired: &'a mut String) -> &'a str {
@@ -77,26 +86,33 @@ fn draw<'a>(raw: &[u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
         buffer.resize(raw.len(), 0);
     }
     let mut canvas = Canvas { bytes: buffer, line: 0, frame: 0, end: 0 };
-    let mut rest = raw;
-    loop {
-        rest = canvas.copy_printable(rest);
-        let Some((&byte, after)) = rest.split_first() else { break };
-        rest = after;
-        match byte {
-            ESC => {
-                let (sequence, after) = rest.split_at(escape_len(rest));
-                rest = after;
-                if matches!(sequence, b"[G" | b"[0G" | b"[1G") {
-                    canvas.end_frame();
+    let mut from = 0;
+    for (index, row) in raw.chunks(bulk::LANES).enumerate() {
+        let mut controls = bulk::controls(row);
+        while controls != 0 {
+            let at = index * bulk::LANES + controls.trailing_zeros() as usize;
+            controls &= controls - 1;
+            // Part of an escape sequence.
+            let Some(printable) = at.checked_sub(from) else { continue };
+            canvas.copy(&raw[from..], printable);
+            from = at + 1;
+            match raw[at] {
+                ESC if let Some(len) = short_colour_len(&raw[from..]) => from += len,
+                ESC => {
+                    let sequence = &raw[from..][..escape_len(&raw[from..])];
+                    from += sequence.len();
+                    if matches!(sequence, b"[G" | b"[0G" | b"[1G") {
+                        canvas.end_frame();
+                    }
                 }
+                b'\n' => canvas.end_line(),
+                b'\r' => canvas.end_frame(),
+                BACKSPACE => canvas.erase_char(),
+                _ => {}
             }
-            b'\n' => canvas.end_line(),
-            b'\r' => canvas.end_frame(),
-            BACKSPACE => canvas.erase_char(),
-            b'\t' | 0x20..=0x7e | 0x80.. => canvas.push(byte),
-            _ => {}
         }
     }
+    canvas.copy(&raw[from..], raw.len() - from);
     canvas.end_frame();
     let end = canvas.end;
     &buffer[..end]
@@ -111,32 +127,18 @@ struct Canvas<'a> {
 }
 
 impl Canvas<'_> {
-    /// Copies eight bytes at a time up to a control character, or nearly to the end of `raw`.
-    fn copy_printable<'r>(&mut self, mut raw: &'r [u8]) -> &'r [u8] {
-        const ONES: u64 = u64::from_le_bytes([1; 8]);
-        const LOW: u64 = ONES * 0x7f;
-        while let Some(eight) = raw.first_chunk::<8>() {
-            self.bytes[self.end..self.end + 8].copy_from_slice(eight);
-            let word = u64::from_le_bytes(*eight);
-            // Adding one wraps DEL round to join the other controls, which are then below 0x21.
-            let shifted = ((word & LOW) + ONES) & LOW;
-            let controls = !((shifted + ONES * 0x5f) | word | LOW);
-            if controls != 0 {
-                let printable = controls.trailing_zeros() as usize / 8;
-                self.end += printable;
-                return &raw[printable..];
-            }
-            self.end += 8;
-            raw = &raw[8..];
+    /// Draws the first `len` bytes of `raw`.
+    #[inline(always)]
+    fn copy(&mut self, raw: &[u8], len: usize) {
+        // A copy of a fixed size is no call, and the surplus is overwritten later.
+        match raw.first_chunk::<64>().zip(self.bytes[self.end..].first_chunk_mut()) {
+            Some((source, target)) if len <= source.len() => *target = *source,
+            _ => self.bytes[self.end..][..len].copy_from_slice(&raw[..len]),
         }
-        raw
+        self.end += len;
     }
 
-    fn push(&mut self, byte: u8) {
-        self.bytes[self.end] = byte;
-        self.end += 1;
-    }
-
+    #[inline(always)]
     fn end_frame(&mut self) {
         if self.frame > self.line {
             if self.bytes[self.frame..self.end].trim_ascii_start().is_empty() {
@@ -151,7 +153,8 @@ impl Canvas<'_> {
 
     fn end_line(&mut self) {
         self.end_frame();
-        self.push(b'\n');
+        self.bytes[self.end] = b'\n';
+        self.end += 1;
         (self.line, self.frame) = (self.end, self.end);
     }
 
@@ -168,6 +171,15 @@ impl Canvas<'_> {
 /// Whether a byte of UTF-8 is not the first of its character.
 pub(crate) fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
+}
+
+/// [`escape_len`] for nearly every sequence of a real log, without a loop.
+fn short_colour_len(rest: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let [b'[', eight @ ..] = rest.first_chunk::<9>()? else { return None };
+    let not_parameters = (u64::from_le_bytes(*eight) & (ONES * 0xe0)) ^ (ONES * 0x20);
+    let parameters = not_parameters.trailing_zeros() as usize / 8;
+    (eight.get(parameters) == Some(&b'm')).then_some(parameters + 2)
 }
 
 /// How many of the bytes after an ESC belong to its sequence. One that is never terminated hides
@@ -223,9 +235,9 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let alphabet = b"\x1b\x1b[]\\\x07\x08\r\n\t\0\x7f 1;mGabcdefgh\xc2\x9b\xe2\x80\xae\xff";
         let mut screen = Screen::default();
-        for _ in 0..3000 {
+        for _ in 0..1000 {
             let pick = |_| alphabet[rng.usize(..alphabet.len())];
-            let raw: Vec<u8> = (0..60).map(pick).collect();
+            let raw: Vec<u8> = (0..150).map(pick).collect();
             let apart: Vec<_> = raw.split(|&byte| byte == b'\n').map(display).collect();
             assert_eq!(screen.display(&raw), apart.join("\n"));
             assert!(!apart.concat().contains(|c: char| c.is_control() && c != '\t'));

@@ -135,17 +135,18 @@ impl Scan<'_> {
     }
 
     fn block(&self, offset: u64, block: &[u8], screen: &mut Screen, tally: &mut Tally) {
-        let text = screen.display(block.strip_suffix(b"\n").unwrap_or(block));
+        let (text, line_ends) =
+            screen.display_and_count(block.strip_suffix(b"\n").unwrap_or(block));
         let (mut from, mut counted, mut skip) = (0, 0, 0);
         while let Some(end) = self.pattern.next_line(text, from) {
             tally.matches += 1;
             if tally.hits.len() < self.max_hits {
-                skip += count_lines(&text.as_bytes()[counted..end]);
+                skip += count_lines(&text[counted..end]);
                 counted = end;
                 tally.hits.push(Hit { number: tally.lines + skip, from: offset, skip });
             }
             from = end + 1;
         }
-        tally.lines += skip + count_lines(&text.as_bytes()[counted..]) + 1;
+        tally.lines += line_ends + 1;
     }
 }

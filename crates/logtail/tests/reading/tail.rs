@@ -128,3 +128,20 @@ fn a_range_is_checked_and_clamped() {
         assert!(bad.parse::<Span>().is_err(), "{bad}");
     }
 }
+
+#[test]
+fn pruning_removes_only_the_bookmarks_of_logs_that_are_gone() {
+    let scene = Scene::new("kept\n");
+    scene.append_to("gone.log", "gone\n");
+    let bookmarks = logtail::Bookmarks::new(scene.beside("bookmarks"));
+    let poll = |name| {
+        let mut held = bookmarks.hold(&scene.beside(name), "reader").unwrap();
+        let log = logtail::Log::open(scene.beside(name)).unwrap();
+        let tail = log.tail(&mut held.bookmark, 9, View::default()).unwrap();
+        held.save().unwrap();
+        tail.rows.len()
+    };
+    assert_eq!(["app.log", "gone.log"].map(poll), [1, 1]);
+    std::fs::remove_file(scene.beside("gone.log")).unwrap();
+    assert_eq!((bookmarks.prune().unwrap(), poll("app.log")), (1, 0));
+}
