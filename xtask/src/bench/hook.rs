@@ -22,7 +22,7 @@ const PEER: &str = "cc-safety-net@2.4.5";
 const LIGHT: &str = "git status --short && grep -rn 'make test' src | head -20";
 
 /// The time that `command` takes, which must succeed and print `expected`.
-fn time(command: &mut Command, expected: &str) -> Result<Vec<Duration>> {
+pub fn time(command: &mut Command, expected: &str) -> Result<Vec<Duration>> {
     let started = Instant::now();
     let output = command.read()?;
     let took = started.elapsed();
