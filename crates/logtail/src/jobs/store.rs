@@ -1,14 +1,17 @@
 //! The folder of jobs, and finding one in it.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::error::{Error, Result, failed};
 use super::job::Job;
 use super::record::{self, Record};
 
 const ID_LEN: usize = 8;
+const COARSEST_FILE_TIME: Duration = Duration::from_secs(2);
 
 /// A folder of jobs. Logs of the `bgrun` extension in it are jobs too; all else is left alone.
 #[derive(Debug, Clone)]
@@ -70,9 +73,7 @@ impl Store {
         if let Some(job) = self.load_where(&listing, |it| it.id() == Some(query))?.pop() {
             return Ok(Some(job));
         }
-        let slug = slug(query);
-        let mut jobs = self.load_where(&listing, |it| it.may_be_named(&slug))?;
-        jobs.retain(|job| job.name.as_deref() == Some(query));
+        let mut jobs = self.named(&listing, query, from)?;
         let closeness = |job: &Job| {
             job.dir.as_ref().filter(|dir| from.starts_with(dir)).map(|dir| dir.as_os_str().len())
         };
@@ -83,6 +84,31 @@ impl Store {
             }
             _ => Ok(jobs.pop()),
         }
+    }
+
+    /// The jobs called `name`, except those too old to matter beside one started in `from`. An
+    /// agent polls by a name that it may have given hundreds of times.
+    fn named(&self, listing: &[Listed], name: &str, from: &Path) -> Result<Vec<Job>> {
+        let slug = slug(name);
+        // A job's folder is filled once it has started, so it is no older than the job.
+        let touched = |it: &Listed| fs::metadata(self.dir.join(&it.file_name))?.modified();
+        let candidates = listing.iter().filter(|it| it.may_be_named(&slug));
+        let mut candidates: Vec<_> =
+            candidates.flat_map(|it| touched(it).map(|at| (at, it))).collect();
+        candidates.sort_by_key(|&(touched, _)| Reverse(touched));
+        let (mut jobs, mut newest_here) = (Vec::new(), None);
+        for (touched, listed) in candidates {
+            if newest_here.is_some_and(|started| touched + COARSEST_FILE_TIME < started) {
+                break;
+            }
+            let job = self.load(listed).transpose()?;
+            if let Some(job) = job.filter(|job| job.name.as_deref() == Some(name)) {
+                let is_here = job.dir.as_deref() == Some(from);
+                newest_here = newest_here.max(is_here.then_some(job.started));
+                jobs.push(job);
+            }
+        }
+        Ok(jobs)
     }
 
     /// The job whose log is at `path`, which must be canonical.

@@ -95,7 +95,7 @@ pub fn status(flags: &Status, json: bool) -> Result<ExitCode> {
         let status = job.status().map_err(failure)?;
         return print(json, report::json(&job, &status), &report::details(&job, &status));
     }
-    let (jobs, errors) = super::list(&config)?;
+    let super::Listing { jobs, errors } = super::list(&config)?;
     for (job, status) in &jobs {
         print(json, report::json(job, status), &report::row(job, status))?;
     }

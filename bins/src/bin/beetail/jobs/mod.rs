@@ -39,8 +39,14 @@ pub fn find(config: &Config, query: &str) -> Result<Job> {
     })
 }
 
-/// Every job with its status, oldest first, and why any others cannot be read.
-pub fn list(config: &Config) -> Result<(Vec<(Job, Status)>, Vec<Error>)> {
+pub struct Listing {
+    /// Oldest first.
+    pub jobs: Vec<(Job, Status)>,
+    /// Why any others cannot be read.
+    pub errors: Vec<Error>,
+}
+
+pub fn list(config: &Config) -> Result<Listing> {
     let (mut jobs, mut errors) = (Vec::new(), Vec::new());
     for job in config.store.list().map_err(failure)? {
         match job.and_then(|job| Ok((job.status()?, job))) {
@@ -48,7 +54,7 @@ pub fn list(config: &Config) -> Result<(Vec<(Job, Status)>, Vec<Error>)> {
             Err(error) => errors.push(error),
         }
     }
-    Ok((jobs, errors))
+    Ok(Listing { jobs, errors })
 }
 
 /// Why a wait ended.

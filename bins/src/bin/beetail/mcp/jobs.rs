@@ -89,7 +89,7 @@ fn status(session: &Session, arguments: Status, _: &Cancel) -> Result<String> {
         let job = find(session, &id)?;
         return Ok(report::details(&job, &job.status().map_err(jobs::failure)?));
     }
-    let (jobs, errors) = jobs::list(&session.config)?;
+    let jobs::Listing { jobs, errors } = jobs::list(&session.config)?;
     let (active, mut done): (Vec<_>, Vec<_>) =
         jobs.iter().rev().partition(|(_, status)| status.is_active());
     let hidden = if arguments.include_done { 0 } else { done.drain(..).count() };

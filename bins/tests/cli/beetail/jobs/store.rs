@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, SystemTime};
 
 use super::{Shop, id};
 
@@ -13,6 +14,10 @@ fn a_job_is_found_by_id_prefix_or_name() {
     shop.output(&format!("wait {old}"));
     let new = shop.start("unit tests/ü", "true");
     assert_eq!(shop.status(&old[..6])["id"], old);
+    shop.beetail("status").arg("unit tests/ü").run().exits(0).says(&[&new]);
+    // As when the cap replaces an older job's log.
+    let folder = fs::File::open(shop.path(format!("bee/beetail/jobs/{old}-unit-tests--"))).unwrap();
+    folder.set_modified(SystemTime::now() + Duration::from_secs(3600)).unwrap();
     shop.beetail("status").arg("unit tests/ü").run().exits(0).says(&[&new]);
     shop.beetail("kill").arg("unit-tests--").run().exits(2).says(&["no job"]);
     shop.beetail("kill").arg("").run().exits(2).says(&["no job"]);
