@@ -12,14 +12,16 @@ use crate::log::FileId;
 use crate::text::count_lines;
 
 const MAX_HEAD: u64 = 1 << 20;
+/// What is kept has to be copied, which slows the writer.
+const MAX_TAIL: u64 = 16 << 20;
 const COPY_BUFFER: u64 = 128 << 10;
 
 /// Writes a log of at most a given size, by dropping its middle whenever it is full.
 ///
 /// The log is always one plain text file: its start, a line that says what was dropped, and its
 /// end. [`Log`](crate::Log) keeps the original line numbers, and bookmarks stay valid. A drop
-/// keeps the first eighth of the cap (1 MiB at most) and the last quarter, in a new file that
-/// atomically replaces the old one. `<path>.gap` appears beside a log with the first drop.
+/// keeps the first eighth of the cap (1 MiB at most) and the last quarter (16 MiB at most), in a
+/// new file that atomically replaces the old one. `<path>.gap` appears with the first drop.
 ///
 /// Nothing is buffered. After an error the log is intact, and writing can be tried again.
 #[derive(Debug)]
@@ -85,7 +87,7 @@ impl CappedWriter {
 
     fn drop_middle(&mut self, next_path: &Path) -> io::Result<()> {
         let seal = self.seal()?;
-        let mut tail = self.len - self.cap / 4;
+        let mut tail = self.len - (self.cap / 4).min(MAX_TAIL);
         let nearby = self.read(tail - 1, (self.cap / 8).min(MAX_HEAD))?;
         tail += memchr::memchr(b'\n', &nearby).unwrap_or(0) as u64;
         let mut kept_lines = 0;
