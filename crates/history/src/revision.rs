@@ -230,6 +230,11 @@ impl Change {
     pub fn loss(&self) -> Option<crate::Loss> {
         self.before.loss().or(self.after.loss())
     }
+
+    /// Whether `next` began where this change ended, with no one else's edit between them.
+    pub fn leads_to(&self, next: &Self) -> bool {
+        self.path == next.path && self.after == next.before
+    }
 }
 
 /// Where a change stands.
@@ -244,6 +249,13 @@ pub enum Status {
     Restored,
     /// Committed to git, and no longer this store's to undo.
     Superseded,
+}
+
+impl Status {
+    /// Whether an undo would try to take the change back.
+    pub fn in_effect(self) -> bool {
+        matches!(self, Self::Active | Self::Restored)
+    }
 }
 
 impl fmt::Display for Status {

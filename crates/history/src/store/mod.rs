@@ -1,9 +1,12 @@
 //! The store: one SQLite database that holds revisions, changes and contents.
 
+mod archive;
 mod blobs;
 pub(crate) mod columns;
+mod compact;
 mod list;
 mod record;
+mod verify;
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::ops::Deref;
@@ -17,11 +20,13 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 
 pub use blobs::Packed;
+pub use compact::{Cleared, Compaction, Policy};
 pub use list::Filter;
+pub use verify::{Damage, Verification};
 
 use crate::git::Git;
 use crate::tree::Tree;
-use crate::{Error, Result};
+use crate::{Error, Report, Result};
 
 const FORMAT: u32 = 1;
 const DATABASE: &str = "history.db";
@@ -36,6 +41,7 @@ pub struct Store {
     folder: PathBuf,
     pub(crate) tree: Tree,
     clock: Box<dyn Fn() -> Timestamp + Send>,
+    pub(crate) resumed: Option<Report>,
 }
 
 /// Tables that another module keeps in the store's database.
@@ -51,6 +57,7 @@ impl Store {
     /// Opens the store in `folder`, creating it if need be, for the files under `workspace`.
     ///
     /// Keep `folder` outside the workspace, where an agent's `git clean` cannot reach it.
+    /// An undo that a killed process left half done is finished now: see [`resumed`](Self::resumed).
     pub fn open(folder: impl AsRef<Path>, workspace: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let tree = Tree::open(workspace.as_ref())?;
@@ -65,12 +72,14 @@ impl Store {
         // A checkpoint waits for the disk twice, which a capture has no time for.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
-        let store = Self { db, folder, tree, clock: Box::new(Timestamp::now) };
+        let mut store = Self { db, folder, tree, clock: Box::new(Timestamp::now), resumed: None };
         match store.format()? {
             0 => store.create()?,
             FORMAT => {}
             found => return Err(store.newer(found, FORMAT)),
         }
+        // On a full disk the store must still open for reading. The next undo or compaction tries again, and says why not.
+        store.resumed = store.resume_if_abandoned().unwrap_or(None);
         Ok(store)
     }
 

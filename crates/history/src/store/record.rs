@@ -121,6 +121,19 @@ impl Transaction<'_> {
         )
     }
 
+    /// Brings a revision's counts up to date after its changes were removed or copied in bulk.
+    pub(super) fn recount(&self, id: RevisionId) -> Result<()> {
+        let update = "UPDATE revisions SET (active, reverted, restored, superseded) = (
+                          SELECT total(status = ?2), total(status = ?3), total(status = ?4), total(status = ?5)
+                          FROM changes WHERE revision = ?1
+                      ) WHERE id = ?1";
+        self.sql().execute(
+            update,
+            (id, Status::Active, Status::Reverted, Status::Restored, Status::Superseded),
+        )?;
+        Ok(())
+    }
+
     fn update_revision(
         &self,
         id: RevisionId,

@@ -53,6 +53,7 @@ CREATE TABLE operations (
     id INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,
     pending INTEGER NOT NULL,
+    effective INTEGER NOT NULL,
     action TEXT NOT NULL,
     revision INTEGER NOT NULL,
     head TEXT,
@@ -71,7 +72,8 @@ CREATE TABLE steps (
     changes TEXT NOT NULL,
     outcome TEXT NOT NULL
 );
-CREATE INDEX steps_by_operation ON steps (operation, path);
+CREATE INDEX steps_by_operation ON steps (operation);
+CREATE INDEX steps_by_path ON steps (path);
 
 -- Other modules' tables, and which of their columns keep content from being collected.
 CREATE TABLE extensions (name TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID;

@@ -1,8 +1,11 @@
 //! The files of the workspace. A path is walked one folder at a time and no link is followed, so nothing outside
 //! can be reached and no path is too long.
 
+mod write;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
@@ -10,6 +13,8 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
+
+pub(crate) use write::Replaced;
 
 use crate::{Blob, Error, FileState, Loss, Result};
 
@@ -32,15 +37,15 @@ pub(crate) enum Location {
 pub(crate) enum Found {
     State(FileState),
     Folder,
-    /// The path cannot exist, because this one above it is a file or a link.
-    Beneath(PathBuf),
+    /// The path cannot exist, because one above it is a file or a link.
+    Beneath,
 }
 
 impl Found {
     pub fn into_state(self) -> FileState {
         match self {
             Self::State(state) => state,
-            Self::Folder | Self::Beneath(_) => FileState::Absent,
+            Self::Folder | Self::Beneath => FileState::Absent,
         }
     }
 }
@@ -48,7 +53,8 @@ impl Found {
 /// How far the folders above a file exist.
 enum Parent {
     Open(OwnedFd),
-    Missing,
+    /// Only so many of them do.
+    Missing(usize),
     Blocked(PathBuf),
 }
 
@@ -94,10 +100,10 @@ impl Tree {
 
     /// What is at `path`. `name` is given a regular file to hash, and perhaps to store.
     pub fn look(&self, path: &Path, name: impl FnOnce(&File) -> Result<Blob>) -> Result<Found> {
-        let seen = match self.parent(path) {
+        let seen = match self.walk(path, false) {
             Ok(Parent::Open(folder)) => open(&folder, file_name(path)),
-            Ok(Parent::Missing) => Err(Errno::NOENT),
-            Ok(Parent::Blocked(above)) => return Ok(Found::Beneath(above)),
+            Ok(Parent::Missing(_)) => Err(Errno::NOENT),
+            Ok(Parent::Blocked(_)) => return Ok(Found::Beneath),
             Err(error) => Err(error),
         };
         match seen {
@@ -114,12 +120,35 @@ impl Tree {
         }
     }
 
-    fn parent(&self, path: &Path) -> rustix::io::Result<Parent> {
+    /// What is at `path`. Nothing is stored.
+    pub fn identify(&self, path: &Path) -> Result<Found> {
+        self.look(path, |file| Blob::of_reader(file).map_err(Error::io("read", path)))
+    }
+
+    /// The bytes of the file at `path`, if they are still `expected`.
+    pub fn read(&self, path: &Path, expected: Blob) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        let found = self.look(path, |file| {
+            file.take(expected.size + 1)
+                .read_to_end(&mut bytes)
+                .map_err(Error::io("read", path))?;
+            Ok(Blob::of(&bytes))
+        })?;
+        Ok((found.into_state().content() == Some(expected)).then_some(bytes))
+    }
+
+    /// Opens the folder that `path` is in. With `create`, missing folders are made.
+    fn walk(&self, path: &Path, create: bool) -> rustix::io::Result<Parent> {
         let mut folder = fs::open(&self.root, FOLDER, Mode::empty())?;
         for (depth, name) in path.parent().into_iter().flatten().enumerate() {
-            folder = match fs::openat(&folder, name, FOLDER, Mode::empty()) {
+            let mut next = fs::openat(&folder, name, FOLDER, Mode::empty());
+            if create && matches!(next, Err(Errno::NOENT)) {
+                fs::mkdirat(&folder, name, Mode::RWXU | Mode::RWXG | Mode::RWXO)?;
+                next = fs::openat(&folder, name, FOLDER, Mode::empty());
+            }
+            folder = match next {
                 Ok(next) => next,
-                Err(Errno::NOENT) => return Ok(Parent::Missing),
+                Err(Errno::NOENT) => return Ok(Parent::Missing(depth)),
                 Err(Errno::NOTDIR | Errno::LOOP) => {
                     return Ok(Parent::Blocked(path.iter().take(depth + 1).collect()));
                 }

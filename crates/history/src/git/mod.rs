@@ -1,9 +1,13 @@
 //! Asking the user's git. Nothing here changes a repository.
 
+mod commits;
+
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+
+pub(crate) use commits::{Objects, Tracked};
 
 use crate::{Error, Result};
 
@@ -28,9 +32,12 @@ pub(crate) struct Git {
 impl Git {
     /// `None` if `folder` is in no repository. This starts no process.
     pub fn discover(folder: &Path) -> Option<Self> {
-        let is_top =
-            |above: &Path| above.join(".git/HEAD").exists() || above.join(".git").is_file();
-        folder.ancestors().any(is_top).then(|| Self { folder: folder.to_owned() })
+        folder.ancestors().any(Self::is_top).then(|| Self { folder: folder.to_owned() })
+    }
+
+    /// Whether a work tree begins at `folder`.
+    pub fn is_top(folder: &Path) -> bool {
+        folder.join(".git/HEAD").exists() || folder.join(".git").is_file()
     }
 
     /// The one place where git is started: it never prompts, fetches, or refreshes the index.
