@@ -100,6 +100,11 @@ impl Store {
         self.tree.root()
     }
 
+    /// A path as changes spell it: relative to the workspace, or absolute if it lies outside.
+    pub fn relative(&self, path: &Path) -> Result<PathBuf> {
+        self.tree.scope(path)
+    }
+
     /// The commit that the workspace has checked out. `None` outside git and before the first commit.
     pub fn head(&self) -> Result<Option<String>> {
         Git::discover(self.workspace()).map_or(Ok(None), |git| git.head())

@@ -1,0 +1,12 @@
+//! The store and undo, through the public API, on real files and real git.
+#![cfg(test)]
+
+mod bytes;
+mod crashes;
+mod git;
+mod listing;
+mod merging;
+mod recovery;
+mod retention;
+mod staleness;
+mod support;
