@@ -6,7 +6,7 @@
 mod beekeeper;
 #[cfg(feature = "beetail")]
 mod beetail;
-#[cfg_attr(not(feature = "zzz"), allow(dead_code, unused_imports))]
+#[cfg_attr(not(all(feature = "zzz", feature = "beetail")), allow(dead_code, unused_imports))]
 mod support;
 #[cfg(feature = "zzz")]
 mod zzz;

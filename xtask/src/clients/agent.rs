@@ -206,6 +206,17 @@ impl Agent {
         }
     }
 
+    /// The model calls a tool of an MCP server.
+    pub fn mcp(self, server: &str, tool: &str, arguments: Value) -> Step {
+        let name = match self {
+            Self::Claude => format!("mcp__{server}__{tool}"),
+            Self::Codex => format!("mcp__{server}.{tool}"),
+            Self::Gemini => format!("mcp_{server}_{tool}"),
+            Self::Opencode | Self::Pi => format!("{server}_{tool}"),
+        };
+        Step::Call(name.leak(), arguments)
+    }
+
     /// The model creates a file of one `line` with the CLI's editing tool.
     pub fn create(self, path: &std::path::Path, line: &str) -> Step {
         let (path, content) = (path.display().to_string(), format!("{line}\n"));

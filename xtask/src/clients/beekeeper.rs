@@ -3,10 +3,7 @@
 //! One session runs a matrix of commands under the user's rules. A second runs it again with
 //! beekeeper installed, and goes on to a hog and a refusal.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::Case;
@@ -177,34 +174,14 @@ fn letters(result: &str) -> String {
     body.replace(|c: char| c.is_ascii_digit(), "")
 }
 
-/// Trusts the hooks through the calls that Codex's `/hooks` makes, and checks `doctor` against it.
+/// Trusts the hooks, and checks `doctor` against Codex's record of that.
 fn trust_hooks(scene: &Scene) -> Result<()> {
     let doubts = || -> Result<bool> {
         let report = scene.command("beekeeper").arg("doctor").output()?.stdout;
         Ok(String::from_utf8_lossy(&report).contains("not trusted"))
     };
     ensure!(doubts()?, "doctor took a new hook for a trusted one");
-
-    let mut command = scene.command("codex");
-    let mut server =
-        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let mut requests = server.stdin.take().context("no stdin")?;
-    let mut replies = BufReader::new(server.stdout.take().context("no stdout")?).lines();
-    let mut call = |method: &str, params: Value| -> Result<Value> {
-        writeln!(requests, "{}", json!({"id": method, "method": method, "params": params}))?;
-        let mut messages = replies.by_ref().map_while(|line| line.ok()?.parse::<Value>().ok());
-        let reply = messages.find(|message| message["id"] == method).context("no reply")?;
-        reply.get("result").cloned().with_context(|| format!("{method}: {reply}"))
-    };
-    call("initialize", json!({"clientInfo": {"name": "xtask", "version": "1"}}))?;
-    let hook = call("hooks/list", json!({}))?["data"][0]["hooks"][0].take();
-    same("the new hook", &hook["trustStatus"], &json!("untrusted"))?;
-    let key = hook["key"].as_str().context("a hook without a key")?;
-    let value = json!({key: {"trusted_hash": hook["currentHash"]}});
-    let edit = json!({"keyPath": "hooks.state", "value": value, "mergeStrategy": "upsert"});
-    call("config/batchWrite", json!({"edits": [edit]}))?;
-    drop(requests);
-    server.wait()?;
+    scene.trust_codex_hooks()?;
     ensure!(!doubts()?, "doctor does not see that the hook is trusted");
     Ok(())
 }

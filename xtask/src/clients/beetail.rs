@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::Case;
-use super::agent::Agent::{self, Claude, Codex, Gemini, Opencode};
+use super::agent::Agent::{Claude, Codex, Gemini, Opencode};
 use super::isolation::User::Current;
 use super::model::Step;
 use super::scene::{Scene, same};
@@ -85,7 +85,8 @@ fn allow_bgrun(scene: &Scene) -> Result<()> {
 /// The model makes each call, and must hear the text that goes with it for the first time.
 fn session<const N: usize>(scene: &Scene, calls: [(&str, Value, &str); N]) -> Result<()> {
     let (agent, earlier) = (scene.agent, scene.model.requests().len());
-    let steps = calls.iter().map(|(tool, arguments, _)| call(agent, tool, arguments.clone()));
+    let steps =
+        calls.iter().map(|(tool, arguments, _)| agent.mcp("beetail", tool, arguments.clone()));
     scene.model.script(steps.chain([Step::Say("Done.")]));
     let flags: &[&str] = match agent {
         Claude => &["--permission-mode", "default", "-p"],
@@ -103,14 +104,4 @@ fn session<const N: usize>(scene: &Scene, calls: [(&str, Value, &str); N]) -> Re
         ensure!(heard, "the model did not hear {answer:?} from {tool}");
     }
     Ok(())
-}
-
-fn call(agent: Agent, tool: &str, arguments: Value) -> Step {
-    let name = match agent {
-        Claude => format!("mcp__beetail__{tool}"),
-        Codex => format!("mcp__beetail.{tool}"),
-        Gemini => format!("mcp_beetail_{tool}"),
-        _ => format!("beetail_{tool}"),
-    };
-    Step::Call(name.leak(), arguments)
 }

@@ -1,10 +1,12 @@
 //! What a case works with: a repository, a scratch user with one agent set up, and the model.
 
 use std::fmt::Debug;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 
 use super::agent::Agent;
 use super::model::Model;
@@ -48,6 +50,34 @@ impl Scene {
 
     pub fn git(&self, args: &[&str]) -> Result<String> {
         self.home.git(&self.repo, args)
+    }
+
+    /// Trusts the new hooks through the calls that Codex's `/hooks` makes.
+    pub fn trust_codex_hooks(&self) -> Result<()> {
+        let mut command = self.command("codex");
+        let mut server =
+            command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut requests = server.stdin.take().context("no stdin")?;
+        let mut replies = BufReader::new(server.stdout.take().context("no stdout")?).lines();
+        let mut call = |method: &str, params: Value| -> Result<Value> {
+            writeln!(requests, "{}", json!({"id": method, "method": method, "params": params}))?;
+            let mut messages = replies.by_ref().map_while(|line| line.ok()?.parse::<Value>().ok());
+            let reply = messages.find(|message| message["id"] == method).context("no reply")?;
+            reply.get("result").cloned().with_context(|| format!("{method}: {reply}"))
+        };
+        call("initialize", json!({"clientInfo": {"name": "xtask", "version": "1"}}))?;
+        let listed = call("hooks/list", json!({}))?;
+        let mut value = json!({});
+        for hook in listed["data"][0]["hooks"].as_array().context("no hooks")? {
+            same("a new hook", &hook["trustStatus"], &json!("untrusted"))?;
+            let key = hook["key"].as_str().context("a hook without a key")?;
+            value[key] = json!({"trusted_hash": hook["currentHash"]});
+        }
+        let edit = json!({"keyPath": "hooks.state", "value": value, "mergeStrategy": "upsert"});
+        call("config/batchWrite", json!({"edits": [edit]}))?;
+        drop(requests);
+        server.wait()?;
+        Ok(())
     }
 
     /// How often the agent was started to do work.

@@ -1,5 +1,6 @@
 //! What the tests of every program share.
 
+mod mcp;
 mod process;
 mod repo;
 mod sandbox;
@@ -8,6 +9,7 @@ mod terminal;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+pub use mcp::McpClient;
 pub use process::{Output, Program, Running, is_alive};
 pub use repo::Repo;
 pub use sandbox::Sandbox;

@@ -1,87 +1,16 @@
 //! `beetail mcp`, as a client sees it, and `install`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::symlink;
-use std::os::unix::net::UnixStream;
-use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Shop;
-use crate::support::{Running, assert_mentions};
-
-struct Client {
-    server: Running,
-    stream: BufReader<UnixStream>,
-    last_id: u64,
-}
-
-impl Client {
-    /// Connects as Claude Code and Codex do, with `server/discover` first.
-    fn new(shop: &Shop, words: &str) -> Self {
-        let (ours, theirs) = UnixStream::pair().unwrap();
-        ours.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        let server = shop.beetail(words).attach(|| OwnedFd::from(theirs.try_clone().unwrap()));
-        let mut client = Self { server: server.spawn(), stream: BufReader::new(ours), last_id: 0 };
-        let meta = json!({"_meta": {
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {},
-        }});
-        assert_eq!(client.ask("server/discover", meta)["error"]["code"], -32601);
-        let about = json!({"name": "test", "version": "1"});
-        let hello =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about});
-        assert_eq!(client.ask("initialize", hello)["result"]["protocolVersion"], "2025-06-18");
-        client.write(json!({"method": "notifications/initialized"}));
-        client
-    }
-
-    fn write(&mut self, mut message: Value) {
-        message["jsonrpc"] = "2.0".into();
-        self.stream.get_ref().write_all(format!("{message}\n").as_bytes()).unwrap();
-    }
-
-    fn send(&mut self, method: &str, params: Value) -> u64 {
-        self.last_id += 1;
-        self.write(json!({"id": self.last_id, "method": method, "params": params}));
-        self.last_id
-    }
-
-    fn receive(&mut self) -> Value {
-        self.stream.by_ref().lines().next().unwrap().unwrap().parse().unwrap()
-    }
-
-    #[track_caller]
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        let (id, reply) = (self.send(method, params), self.receive());
-        assert_eq!(reply["id"], id, "{reply}");
-        reply
-    }
-
-    fn try_call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let reply = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        let text = reply["result"]["content"][0]["text"].as_str().unwrap().to_owned();
-        if reply["result"]["isError"] == true { Err(text) } else { Ok(text) }
-    }
-
-    #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
-        self.try_call(tool, arguments).unwrap()
-    }
-
-    #[track_caller]
-    fn close(self) {
-        self.stream.get_ref().shutdown(Shutdown::Write).unwrap();
-        self.server.finish().exits(0);
-    }
-}
+use crate::support::{McpClient, assert_mentions};
 
 #[test]
 fn an_agent_runs_a_job_and_reads_each_line_once() {
     let shop = Shop::new();
-    let mut client = Client::new(&shop, "mcp");
+    let mut client = McpClient::connect(shop.beetail("mcp"));
     let command = "echo one; await go; echo 'a.c:3: error: no'; exit 2";
     let started = client.call("bgrun", json!({"command": command, "name": "build"}));
     let job = || json!({"id": started.strip_prefix("started: ").unwrap()});
@@ -109,7 +38,9 @@ fn each_server_is_its_own_reader_unless_it_is_named() {
     let shop = Shop::new();
     shop.finish("job", "echo line", 0);
     let sees_the_line = ["mcp", "mcp", "mcp --reader me", "mcp --reader me"].map(|words| {
-        Client::new(&shop, words).call("bgtail", json!({"id": "job"})).starts_with("line\n")
+        McpClient::connect(shop.beetail(words))
+            .call("bgtail", json!({"id": "job"}))
+            .starts_with("line\n")
     });
     assert_eq!(sees_the_line, [true, true, true, false]);
 }
@@ -118,7 +49,7 @@ fn each_server_is_its_own_reader_unless_it_is_named() {
 fn another_agent_s_job_is_not_taken_for_one_s_own() {
     let shop = Shop::new();
     shop.write("project/.git", "");
-    let mut client = Client::new(&shop, "-C project mcp");
+    let mut client = McpClient::connect(shop.beetail("-C project mcp"));
     client.call("bgrun", json!({"command": "hang ours", "name": "tests"}));
     shop.output("-C project run --name tests hang theirs");
     shop.finish("elsewhere", "true", 0);
@@ -134,7 +65,7 @@ fn a_wait_blocks_no_other_call_and_ends_with_the_connection() {
     let shop = Shop::new();
     shop.start("job", "hang main");
     shop.await_hangs(&["main"]);
-    let mut client = Client::new(&shop, "mcp");
+    let mut client = McpClient::connect(shop.beetail("mcp"));
     let wait = json!({"name": "bgwait", "arguments": {"id": "job", "timeout": 3000}});
     let withdrawn = client.send("tools/call", wait.clone());
     client.send("tools/call", wait);
@@ -158,7 +89,7 @@ fn only_jobs_and_configured_folders_can_be_read() {
     symlink("private", shop.path("linked")).unwrap();
     shop.write("xdg/config/bee/beetail.toml", "log-dir = ['logs', 'linked']");
 
-    let mut client = Client::new(&shop, "mcp");
+    let mut client = McpClient::connect(shop.beetail("mcp"));
     assert_eq!(client.call("bgtail", json!({"id": "logs/deep/a.log"})), "text\n");
     let refused = "private/key private/missing logs/../private/key logs/link logs-old/a.log \
         linked/key bee/beetail/jobs/notes job x";
@@ -176,7 +107,7 @@ fn only_jobs_and_configured_folders_can_be_read() {
 fn bad_input_is_an_error_that_names_the_cause() {
     let shop = Shop::new();
     shop.finish("job", "true", 0);
-    let mut client = Client::new(&shop, "mcp");
+    let mut client = McpClient::connect(shop.beetail("mcp"));
     for (tool, arguments, cause) in [
         ("bgrun", json!({}), "`command`"),
         ("bgrun", json!({"command": "a\0b"}), "NUL"),
@@ -196,7 +127,7 @@ fn bad_input_is_an_error_that_names_the_cause() {
 #[test]
 fn install_approves_exactly_the_tools_that_only_read() {
     let shop = Shop::new();
-    let listed = Client::new(&shop, "mcp").ask("tools/list", json!({}));
+    let listed = McpClient::connect(shop.beetail("mcp")).ask("tools/list", json!({}));
     let tools = listed["result"]["tools"].as_array().unwrap();
     for (agent, file) in [
         ("claude", ".claude/settings.json"),
