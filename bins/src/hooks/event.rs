@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 
@@ -49,6 +50,8 @@ pub struct Tool {
     pub action: Action,
     /// After the call: the agent says that it failed. Codex never says so.
     pub failed: bool,
+    /// After the call: how long it ran, less the wait for permission. Only Claude Code tells.
+    pub took: Option<Duration>,
 }
 
 /// What a tool call does.
@@ -98,6 +101,7 @@ impl Event {
             id: text("tool_use_id"),
             input,
             failed: name == "PostToolUseFailure" || gemini_failed(&wire["tool_response"]),
+            took: wire["duration_ms"].as_u64().map(Duration::from_millis),
         });
         Some(Self {
             agent,
