@@ -28,6 +28,18 @@ pub enum Error {
         /// What it is instead, such as "a folder".
         kind: &'static str,
     },
+    /// The file begins with the byte order mark of UTF-16.
+    #[error("{} is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`", path.display())]
+    Utf16 {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The file's bytes are not its text, so a search would find nothing.
+    #[error("{} is compressed; unpack it first", path.display())]
+    Compressed {
+        /// The file.
+        path: PathBuf,
+    },
     /// A search pattern is malformed or too large.
     #[error("bad pattern: {0}")]
     Pattern(String),

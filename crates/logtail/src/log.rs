@@ -14,6 +14,14 @@ use crate::gap::{Gap, MAX_NOTICE, Seal};
 use crate::{Error, Result};
 
 const EXIT_MARKER: &[u8] = b"__BGRUN_EXIT__=";
+/// How the name of a compressed file ends, and how its contents start.
+const COMPRESSED: [(&str, &[u8]); 5] = [
+    ("gz", b"\x1f\x8b"),
+    ("zst", b"\x28\xb5\x2f\xfd"),
+    ("xz", b"\xfd7zXZ"),
+    ("bz2", b"BZh"),
+    ("zip", b"PK\x03\x04"),
+];
 
 /// A log file as it was when opened. Open it again to see what was written since.
 ///
@@ -58,6 +66,17 @@ impl Log {
     /// Opens any log file. A last line `__BGRUN_EXIT__=N`, as `bgrun` writes, is not content.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let mut log = Self::open_verbatim(path)?;
+        let extension = log.real_path.extension().unwrap_or_default();
+        if let Some((_, magic)) = COMPRESSED.iter().find(|it| extension.eq_ignore_ascii_case(it.0))
+            && log.read(0..magic.len() as u64)? == *magic
+        {
+            return Err(Error::Compressed { path: log.path });
+        }
+        if matches!(log.read(0..2)?[..], [0xff, 0xfe] | [0xfe, 0xff])
+            && log.read(2..1024)?.contains(&0)
+        {
+            return Err(Error::Utf16 { path: log.path });
+        }
         let last = log.read(log.end.saturating_sub(64)..log.end)?;
         log.end -= exit_marker_len(&last) as u64;
         Ok(log)

@@ -106,6 +106,8 @@ fn compile(hir: &Hir) -> Result<Regex> {
 fn width(hir: &Hir) -> u64 {
     let copies = match hir.kind() {
         HirKind::Literal(text) => return text.0.len() as u64,
+        // Many more threads of a match survive a class than a literal byte.
+        HirKind::Class(_) => return 4,
         HirKind::Repetition(repetition) => repetition.max.unwrap_or(repetition.min),
         _ => 1,
     };

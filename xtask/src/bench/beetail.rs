@@ -52,12 +52,14 @@ fn log(bench: &Bench, style: Style, size: u64) -> Result<PathBuf> {
     for number in 0_u64.. {
         line.clear();
         let [module, first, second] = [(); 3].map(|()| words[rng.usize(..words.len())]);
+        let is_error = number % RARITY == 500;
+        let level = if is_error { "ERROR" } else { "INFO" };
         let (seconds, millis) = (number / 1000, number % 1000);
         write!(
             line,
-            "{dim}{seconds:06}.{millis:03}{off} {green}INFO{off} {bold}app::{module}{off}"
+            "{dim}{seconds:06}.{millis:03}{off} {green}{level}{off} {bold}app::{module}{off}"
         )?;
-        if number % RARITY == 500 {
+        if is_error {
             write!(line, " src/db.rs:{}:9: error: connection refused", rng.u8(..))?;
         }
         let (id, took) = (rng.u64(..), rng.u16(..900));

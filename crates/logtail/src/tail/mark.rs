@@ -1,8 +1,7 @@
 //! Remembering how far a file was read, and recognising that file again.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirEntryExt;
 use std::path::PathBuf;
 
@@ -88,8 +87,7 @@ impl Mark {
         let mut relatives: Vec<_> = (entries.into_iter().flatten().flatten())
             .filter(|entry| {
                 let other = entry.file_name();
-                let suffix = other.as_bytes().strip_prefix(name.as_bytes());
-                other != name && (entry.ino() == self.file.inode || suffix.is_some_and(is_rotation))
+                other != name && (entry.ino() == self.file.inode || is_rotation(name, &other))
             })
             .filter_map(|entry| {
                 let modified = nanoseconds(entry.metadata().ok()?.modified());
@@ -107,9 +105,20 @@ impl Mark {
     }
 }
 
-/// Whether a name's suffix is like `.1`, `-20250101` or `.old`.
-fn is_rotation(suffix: &[u8]) -> bool {
-    matches!(suffix, [b'.' | b'-' | b'_', b'0'..=b'9', ..] | b".old" | b".bak")
+/// Whether `other` is what rotation makes of `name`: `a.log.1`, `a.log-20250101`, `a.log.old`,
+/// `a.1.log` or `a-2025-01-01.log`. Not `a-2.log`, which is more often another log.
+fn is_rotation(name: &OsStr, other: &OsStr) -> bool {
+    let (name, other) = (name.to_string_lossy(), other.to_string_lossy());
+    let is_number = |tag: &str| matches!(tag.as_bytes(), [b'.' | b'-' | b'_', b'0'..=b'9', ..]);
+    if let Some(suffix) = other.strip_prefix(&*name) {
+        return is_number(suffix) || matches!(suffix, ".old" | ".bak");
+    }
+    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+    let infix = other.strip_prefix(stem).and_then(|rest| rest.rsplit_once(extension));
+    infix.is_some_and(|(infix, _)| {
+        let has_date = infix.bytes().filter(u8::is_ascii_digit).count() >= 8;
+        is_number(infix) && (infix.starts_with('.') || has_date)
+    })
 }
 
 fn folder(log: &Log) -> Option<PathBuf> {

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -90,8 +90,9 @@ impl Bookmarks {
         Ok((file, text))
     }
 
-    /// Removes the bookmarks of logs that no longer exist, and returns how many.
-    pub fn prune(&self) -> Result<usize> {
+    /// Removes the bookmarks of logs that no longer exist, and returns how many. One that moved
+    /// after `cutoff` stays, since its log may be in the middle of a rotation.
+    pub fn prune(&self, cutoff: SystemTime) -> Result<usize> {
         let entries = match fs::read_dir(&self.dir) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
             entries => entries.map_err(Error::io("list", &self.dir))?,
@@ -100,7 +101,10 @@ impl Bookmarks {
             let stored = fs::read(path).ok().and_then(|text| serde_json::from_slice(&text).ok());
             stored.is_some_and(|stored: Stored| matches!(fs::exists(stored.log), Ok(false)))
         };
-        let orphans = entries.flatten().map(|entry| entry.path()).filter(is_orphan);
+        let is_old = |entry: &fs::DirEntry| {
+            entry.metadata().and_then(|it| it.modified()).is_ok_and(|moved| moved <= cutoff)
+        };
+        let orphans = entries.flatten().filter(is_old).map(|entry| entry.path()).filter(is_orphan);
         Ok(orphans.filter(|path| fs::remove_file(path).is_ok()).count())
     }
 }

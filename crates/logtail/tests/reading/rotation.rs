@@ -55,6 +55,18 @@ fn copy_truncate_resets_and_delivers_from_the_copy() {
 }
 
 #[test]
+fn a_number_or_date_may_come_before_the_extension() {
+    let mut scene = read_then_grown();
+    fs::copy(&scene.path, scene.beside("app-2025-01-01.log")).unwrap();
+    scene.append_to("app.1.log.gz", "between\n");
+    scene.append_to("app-2.log", "another worker\n");
+    fs::write(&scene.path, "n\n").unwrap();
+    let expected = "now app-2025-01-01.log:\ntwo\n…[skipped whole, rotated since: app.1.log.gz]…";
+    let shown = scene.tail(9);
+    assert!(shown.contains(expected), "{shown}");
+}
+
+#[test]
 fn a_replacement_that_looks_alike_resets() {
     for fresh in ["start\nBBB\n", "start\nother\nand more\n", "other\naaa\n"] {
         let mut scene = Scene::new("start\naaa\n");

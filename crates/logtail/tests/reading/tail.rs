@@ -75,6 +75,13 @@ fn odd_bytes_read_sensibly() {
 }
 
 #[test]
+fn utf16_is_named_rather_than_misread() {
+    let error = logtail::Log::open(&Scene::new(b"\xff\xfeo\0k\0\n\0").path).unwrap_err();
+    assert!(error.to_string().contains("is UTF-16"));
+    assert!(Scene::new(b"\xff\xfe not that\n").tail(9).ends_with(" not that\n"));
+}
+
+#[test]
 fn an_empty_log_says_so_and_then_grows() {
     let mut scene = Scene::new("");
     assert_eq!(scene.tail(9), "the log is empty\n");
@@ -130,7 +137,7 @@ fn a_range_is_checked_and_clamped() {
 }
 
 #[test]
-fn pruning_removes_only_the_bookmarks_of_logs_that_are_gone() {
+fn pruning_removes_only_old_bookmarks_of_logs_that_are_gone() {
     let scene = Scene::new("kept\n");
     scene.append_to("gone.log", "gone\n");
     let bookmarks = logtail::Bookmarks::new(scene.beside("bookmarks"));
@@ -143,5 +150,6 @@ fn pruning_removes_only_the_bookmarks_of_logs_that_are_gone() {
     };
     assert_eq!(["app.log", "gone.log"].map(poll), [1, 1]);
     std::fs::remove_file(scene.beside("gone.log")).unwrap();
-    assert_eq!((bookmarks.prune().unwrap(), poll("app.log")), (1, 0));
+    assert_eq!(bookmarks.prune(std::time::UNIX_EPOCH).unwrap(), 0);
+    assert_eq!((bookmarks.prune(std::time::SystemTime::now()).unwrap(), poll("app.log")), (1, 0));
 }

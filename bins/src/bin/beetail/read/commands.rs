@@ -77,8 +77,9 @@ impl Target {
 }
 
 pub fn tail(flags: &Tail, json: bool) -> Result<ExitCode> {
-    let deliver = |tail: logtail::Tail| print(&tail, tail.to_bytes(), json);
-    flags.target.source()?.tail(&flags.reader, flags.lines, view(flags.raw), deliver)
+    let deliver = |tail: &logtail::Tail| terminal::deliver(output(tail, tail.to_bytes(), json)?);
+    flags.target.source()?.tail(&flags.reader, flags.lines, view(flags.raw), deliver)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 pub fn grep(flags: &Grep, json: bool) -> Result<ExitCode> {
@@ -105,11 +106,14 @@ fn view(raw: bool) -> View {
 }
 
 fn print(value: &impl Serialize, text: Vec<u8>, json: bool) -> Result<ExitCode> {
-    let output = if json { terminal::json_line(value)?.into() } else { text };
-    if std::io::stdout().is_terminal() {
-        terminal::print(terminal::safe(&String::from_utf8_lossy(&output)))?;
-    } else {
-        terminal::print(output)?;
-    }
+    terminal::print(output(value, text, json)?)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn output(value: &impl Serialize, text: Vec<u8>, json: bool) -> Result<Vec<u8>> {
+    let output = if json { terminal::json_line(value)?.into() } else { text };
+    Ok(match std::io::stdout().is_terminal() {
+        true => terminal::safe(&String::from_utf8_lossy(&output)).into(),
+        false => output,
+    })
 }

@@ -24,14 +24,15 @@ pub enum Source {
 }
 
 impl Source {
-    /// Hands the lines that are new to `reader` to `deliver`, and only then moves the bookmark.
-    pub fn tail<T>(
+    /// Hands the lines that are new to `reader` to `deliver`, and moves the bookmark only if that
+    /// says they have arrived.
+    pub fn tail(
         &self,
         reader: &str,
         lines: u64,
         view: View,
-        deliver: impl FnOnce(Tail) -> Result<T>,
-    ) -> Result<T> {
+        deliver: impl FnOnce(&Tail) -> Result<bool>,
+    ) -> Result<Tail> {
         let (Self::Job(path) | Self::File(path)) = self;
         // What cannot be read gets no bookmark.
         self.read(|_| Ok(()))?;
@@ -40,13 +41,16 @@ impl Source {
             Err(error @ Error::Io { .. }) => {
                 // As in a sandbox with a read-only home: repeating lines beats showing none.
                 warn_of_repeats(&error);
-                return deliver(self.read(|log| log.tail(&mut Bookmark::default(), lines, view))?);
+                let tail = self.read(|log| log.tail(&mut Bookmark::default(), lines, view))?;
+                return deliver(&tail).map(|_| tail);
             }
             Err(error) => return Err(failure(error)),
         };
-        let delivered = deliver(self.read(|log| log.tail(&mut held.bookmark, lines, view))?)?;
-        held.save().unwrap_or_else(|error| warn_of_repeats(&error));
-        Ok(delivered)
+        let tail = self.read(|log| log.tail(&mut held.bookmark, lines, view))?;
+        if deliver(&tail)? {
+            held.save().unwrap_or_else(|error| warn_of_repeats(&error));
+        }
+        Ok(tail)
     }
 
     /// Searches for `pattern`, or for common signs of failure.
