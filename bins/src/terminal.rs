@@ -34,12 +34,17 @@ pub fn say(text: &str) {
 
 /// Writes a result to stdout as it is. A reader that has gone away is no error.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    deliver(bytes).map(drop)
+}
+
+/// As [`print()`], and tells whether the reader was still there.
+pub fn deliver(bytes: impl AsRef<[u8]>) -> Result<bool> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::new(format!("cannot write the output: {error}")))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 

@@ -57,6 +57,17 @@ fn lines_that_could_not_be_written_stay_unread() {
 }
 
 #[test]
+fn lines_whose_reader_has_gone_stay_unread() {
+    let sandbox = with_log("one\n");
+    // `echo` fails once the pipe has no reader.
+    let line =
+        r#"(trap '' PIPE; while echo; do :; done; "$0" tail logs/a.log; echo "exit $?" >&2) | :"#;
+    let piped = sandbox.program("sh").args(["-c", line, env!("CARGO_BIN_EXE_beetail")]);
+    piped.run().says(&["exit 0"]);
+    assert_eq!(output(&sandbox, "tail logs/a.log"), "one\n");
+}
+
+#[test]
 fn bad_bookmarks_repeat_lines_and_newer_ones_are_refused() {
     let sandbox = with_log("one\n");
     let homeless = beetail(&sandbox, "tail logs/a.log").env("BEE_HOME", "logs/a.log").run();
@@ -117,7 +128,14 @@ fn what_is_not_a_file_is_a_clear_error() {
     let sandbox = with_log("");
     assert!(sandbox.admit("mkfifo"));
     sandbox.program("mkfifo").arg("fifo").run().exits(0);
-    for (target, why) in [("logs", "folder"), ("fifo", "pipe"), ("logs/none.log", "none.log")] {
+    sandbox.write("a.log.gz", b"\x1f\x8b\x08\0");
+    let cases = [
+        ("logs", "folder"),
+        ("fifo", "pipe"),
+        ("logs/none.log", "none.log"),
+        ("a.log.gz", "compressed"),
+    ];
+    for (target, why) in cases {
         for words in ["tail {}", "grep {}", "lines {} 1-2", "digest {}"] {
             beetail(&sandbox, &words.replace("{}", target)).run().exits(2).says(&[why]);
         }

@@ -121,7 +121,8 @@ pub fn clean(config: &Config, days: f64, in_scope: impl Fn(&Job) -> bool) -> Res
             Err(error) => cleaned.errors.push(error.to_string()),
         }
     }
-    cleaned.errors.extend(crate::read::bookmarks()?.prune().err().map(|error| error.to_string()));
+    let pruned = crate::read::bookmarks()?.prune(cutoff);
+    cleaned.errors.extend(pruned.err().map(|error| error.to_string()));
     Ok(cleaned)
 }
 

@@ -81,7 +81,7 @@ fn tail(session: &Session, arguments: Tail, _: &Cancel) -> Result<String> {
     let view = View { budget: view.budget - state.len(), ..view };
     let reader = arguments.reader.as_ref().filter(|name| !name.is_empty());
     let tail = match reader.or(session.reader.as_ref()) {
-        Some(reader) => target.source.tail(reader, lines, view, Ok)?,
+        Some(reader) => target.source.tail(reader, lines, view, |_| Ok(true))?,
         None => {
             let (Source::Job(path) | Source::File(path)) = &target.source;
             let mut bookmarks = lock(&session.bookmarks);
