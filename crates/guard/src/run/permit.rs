@@ -3,7 +3,7 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 use rustix::process::{WaitId, WaitIdOptions, waitid};
@@ -43,10 +43,15 @@ impl Permit {
         self.adopts = matches!(waitid(WaitId::All, any), Err(Errno::CHILD)) && os::adopt_orphans();
     }
 
-    /// Kills what is left of the run, then gives the slot back. This is for a process that forked
-    /// with the permit in hand, and finds that the fork which ran the command has died.
-    pub fn abort(self) {
+    /// Kills what is left of the run, logs its end, then gives the slot back. This is for a process
+    /// that forked with the permit in hand, and finds that the fork which ran the command has died.
+    pub fn abort(self, code: u8, took: Duration) {
         end_all(&mut Family::new(&self.unit, self.adopts, None, None));
+        if !self.nested {
+            let start = self.start(scope::backend(self.options.runtime_dir.as_deref()).0);
+            let duration_ms = took.as_millis() as u64;
+            self.record(&start, Some(&Outcome { code, duration_ms, ..Outcome::default() }));
+        }
     }
 
     /// Runs the command under the cap, and gives the slot back.

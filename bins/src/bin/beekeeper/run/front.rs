@@ -11,9 +11,10 @@ use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use guard::run::{self, Control, EXIT_NOT_FOUND, Event, Options, Permit};
-use libc::{SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGXFSZ};
+use libc::{SIGCHLD, SIGINT, SIGTSTP, SIGTTIN, SIGTTOU, SIGXFSZ};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, setpgid, waitpid};
 
 use super::reminder::Reminder;
@@ -34,7 +35,12 @@ pub fn run(argv: &[OsString], options: Options) -> u8 {
     };
     let permit = match run::admit(options, &mut cancelled, &mut |e: Event| talk::event(&e)) {
         Ok(permit) => permit,
-        Err(error) => return talk::error(&error),
+        Err(error) => {
+            if matches!(error, run::Error::Cancelled(SIGINT)) {
+                signals::die_of_ctrl_c();
+            }
+            return talk::error(&error);
+        }
     };
     reminder.finish();
     signals::hear_of_children();
@@ -60,6 +66,7 @@ fn command(argv: &[OsString], mask: Set) -> Command {
 fn split(mut permit: Permit, command: Command, passed_on: &[i32]) -> io::Result<u8> {
     let (mut to_warden, from_front) = UnixStream::pair()?;
     permit.adopt_orphans();
+    let began = Instant::now();
     let Some(warden) = fork(c"bee-warden")? else {
         drop(to_warden);
         exit(watch(permit, command, from_front, Set::of(passed_on)));
@@ -77,8 +84,10 @@ fn split(mut permit: Permit, command: Command, passed_on: &[i32]) -> io::Result<
     }
 
     let awaited = Set::of(passed_on.iter().chain(&[SIGCHLD]));
+    let mut interrupted = false;
     let status = loop {
         let signal = awaited.take();
+        interrupted |= signal == SIGINT;
         if signal != SIGCHLD {
             let to_group = witness.as_ref().is_some_and(|(_, line)| has_seen(line, signal));
             let _ = to_warden.write_all(&[signal as u8 | if to_group { TO_GROUP } else { 0 }]);
@@ -93,11 +102,15 @@ fn split(mut permit: Permit, command: Command, passed_on: &[i32]) -> io::Result<
     if let Some(code) = status.exit_status() {
         // The warden has given the slot back, and its records may be the next holder's.
         std::mem::forget(permit);
+        if interrupted && code == 128 + SIGINT {
+            signals::die_of_ctrl_c();
+        }
         return Ok(code as u8);
     }
-    permit.abort();
+    let code = 128 | status.terminating_signal().unwrap_or(libc::SIGKILL) as u8;
+    permit.abort(code, began.elapsed());
     talk::say("its watchdog was killed, so the command was ended");
-    Ok(128 | status.terminating_signal().unwrap_or(libc::SIGKILL) as u8)
+    Ok(code)
 }
 
 /// The warden's work.
@@ -154,7 +167,7 @@ fn testify(mut front: UnixStream) -> ! {
 
 fn has_seen(mut witness: &UnixStream, signal: i32) -> bool {
     let mut answer = [0];
-    let asked = witness.set_read_timeout(Some(std::time::Duration::from_secs(1)));
+    let asked = witness.set_read_timeout(Some(Duration::from_secs(1)));
     asked.and_then(|()| witness.write_all(&[signal as u8])).is_ok()
         && witness.read_exact(&mut answer).is_ok()
         && answer == [1]

@@ -2,6 +2,8 @@
 
 #![expect(unsafe_code)]
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 
 use libc::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, sigset_t};
@@ -70,4 +72,18 @@ pub fn hear_of_children() {
     extern "C" fn nothing(_: i32) {}
     // SAFETY: the handler does nothing.
     unsafe { libc::signal(libc::SIGCHLD, nothing as *const () as libc::sighandler_t) };
+}
+
+/// Dies of SIGINT if a shell on this terminal is waiting. It shows that as 130 too, but after a
+/// plain exit it would go on with its script or loop.
+pub fn die_of_ctrl_c() {
+    let Ok(terminal) = File::open("/dev/tty") else { return };
+    // SAFETY: the calls take no pointer.
+    let is_awaited = unsafe {
+        libc::tcgetpgrp(terminal.as_raw_fd()) == libc::getpgrp()
+            && libc::getsid(0) != libc::getpid()
+    };
+    if is_awaited {
+        let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
+    }
 }

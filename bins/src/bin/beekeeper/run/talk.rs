@@ -42,7 +42,7 @@ pub fn outcome(outcome: &Outcome, cap: u64) -> u8 {
         let larger = Size::Bytes(cap.saturating_mul(2));
         say(&format!(
             "{kills}; the run peaked at {} MiB and is incomplete{hidden}\n\
-             try fewer jobs (such as -j2), or a larger cap: --max {larger} or MEMCAP_MAX={larger}",
+             try fewer jobs (such as -j2), or a larger cap: beekeeper run --max {larger} -- COMMAND",
             outcome.peak >> 20
         ));
     }

@@ -20,6 +20,8 @@ fn check(end: impl Fn(&Machine, &Running), code: Option<i32>) {
     machine.wait_for_free_slots();
     assert!(!machine.still_hangs("worker") && !machine.still_hangs("main"));
     assert!(!machine.path(super::SLOTS).join("1.holder").exists());
+    let logged = machine.json("log");
+    assert!(logged.len() == 1 && logged[0]["outcome"]["code"].is_u64(), "{logged:?}");
 }
 
 #[test]

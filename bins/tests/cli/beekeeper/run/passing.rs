@@ -83,3 +83,23 @@ fn the_command_has_the_terminal() {
     terminal.press("\x03");
     run.finish().exits(130);
 }
+
+#[test]
+fn ctrl_c_ends_the_script_around_a_run_or_a_wait() {
+    for is_queued in [false, true] {
+        let (machine, mut terminal) = (Machine::new(), Terminal::new());
+        let Some(bash) = terminal.program(&machine, "bash").filter(|_| machine.admit("bash"))
+        else {
+            return cannot_run("there is no `setsid` or no bash");
+        };
+        let _holder = is_queued.then(|| machine.start("", "hang holder", "holder"));
+        let script = r#"beekeeper run --slots 1 -- hang ready; echo > "$OUT/deployed""#;
+        let run = bash.args(["-c", script]).spawn();
+        wait_until("it waits or runs", || {
+            terminal.shown().contains("waiting up to") || machine.out("ready").is_some()
+        });
+        terminal.press("\x03");
+        run.finish();
+        assert_eq!(machine.out("deployed"), None);
+    }
+}
