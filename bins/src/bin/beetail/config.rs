@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use bee::failure::{Failure, Result};
+use bee::failure::Result;
 use bee::{places, settings, units};
 use clap::Args;
 use logtail::jobs::{Spec, Store};
@@ -67,8 +67,8 @@ impl Settings {
         let [file, environment] = settings::below_flags::<Self>("beetail")?;
         let layers = [self, &environment, &file];
         let starting = || layers.iter().map(|layer| &layer.starting);
-        let here = std::env::current_dir()
-            .map_err(|error| Failure::usage(format!("cannot find the current folder: {error}")))?;
+        // A job can be read and killed after the work tree that it ran in was deleted.
+        let here = std::env::current_dir().unwrap_or_else(|_| ".".into());
         let project = here.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&here);
         let jobs_dir = match starting().find_map(|it| it.place.jobs_dir.as_deref()) {
             Some(dir) => project.join(expand_home(dir)),

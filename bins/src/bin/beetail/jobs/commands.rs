@@ -62,7 +62,7 @@ pub struct Wait {
     #[arg(long, value_name = "DURATION", value_parser = bee::units::parse_duration)]
     timeout: Option<Duration>,
     /// Exit 0 as soon as a line of the log matches this regular expression
-    #[arg(long = "for", value_name = "PATTERN")]
+    #[arg(long = "for", value_name = "PATTERN", allow_hyphen_values = true)]
     pattern: Option<String>,
 }
 

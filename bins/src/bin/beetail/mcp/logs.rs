@@ -66,7 +66,7 @@ pub(super) fn tools(session: &Arc<Session>) -> Vec<Tool> {
 #[derive(Deserialize)]
 struct Tail {
     id: String,
-    lines: Option<u64>,
+    lines: Option<f64>,
     #[serde(default)]
     raw: bool,
     reader: Option<String>,
@@ -76,7 +76,7 @@ fn tail(session: &Session, arguments: Tail, _: &Cancel) -> Result<String> {
     let target = find(session, &arguments.id)?;
     // Before the reading, so that a job said to have ended has no lines still to come.
     let state = state(&target)?;
-    let lines = arguments.lines.unwrap_or(TAIL_LINES);
+    let lines = arguments.lines.map_or(TAIL_LINES, count);
     let view = View { raw: arguments.raw, ..View::default() };
     let view = View { budget: view.budget - state.len(), ..view };
     let reader = arguments.reader.as_ref().filter(|name| !name.is_empty());
@@ -101,7 +101,7 @@ struct Grep {
     id: String,
     pattern: Option<String>,
     #[serde(default)]
-    context: u64,
+    context: f64,
     #[serde(default)]
     ignore_case: bool,
     #[serde(default)]
@@ -111,7 +111,7 @@ struct Grep {
 fn grep(session: &Session, arguments: Grep, _: &Cancel) -> Result<String> {
     let Grep { id, pattern, context, ignore_case, literal } = arguments;
     let pattern = pattern.as_deref().filter(|pattern| !pattern.is_empty());
-    let options = GrepOptions { context, ..GrepOptions::default() };
+    let options = GrepOptions { context: count(context), ..GrepOptions::default() };
     let source = find(session, &id)?.source;
     Ok(source.grep(pattern, Syntax { ignore_case, literal }, &options)?.to_string())
 }
@@ -136,6 +136,11 @@ fn digest(session: &Session, Digest { id }: Digest, _: &Cancel) -> Result<String
     let target = find(session, &id)?;
     let state = state(&target)?;
     Ok(format!("{}{state}", target.source.digest()?))
+}
+
+/// As in `bgrun`, a count that a model got wrong is clamped rather than refused.
+fn count(number: f64) -> u64 {
+    number as u64
 }
 
 fn find(session: &Session, id: &str) -> Result<Target> {

@@ -55,3 +55,14 @@ fn a_silent_daemon_is_ended_and_the_exit_code_stands() {
     wait_until("the daemon ends", || !shop.still_hangs("daemon"));
     shop.beetail("kill job").run().exits(0).says(&["nothing to end", "exited 3"]);
 }
+
+#[test]
+fn a_job_is_killed_from_a_folder_that_was_deleted() {
+    let shop = Shop::new();
+    shop.start("job", "hang main");
+    shop.await_hangs(&["main"]);
+    shop.write("gone/file", "");
+    let line = r#"cd gone && rm -r ../gone && "$0" kill job"#;
+    shop.program("sh").args(["-c", line, super::BEETAIL]).run().exits(0).says(&["killed"]);
+    assert!(!shop.still_hangs("main"));
+}

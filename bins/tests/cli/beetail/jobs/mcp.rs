@@ -34,6 +34,18 @@ fn an_agent_runs_a_job_and_reads_each_line_once() {
 }
 
 #[test]
+fn counts_are_clamped() {
+    let shop = Shop::new();
+    shop.finish("job", "echo one; echo two", 0);
+    let mut client = McpClient::connect(shop.beetail("mcp"));
+    assert_mentions(&client.call("bgtail", json!({"id": "job", "lines": -5})), &["1-1]…\ntwo\n"]);
+    let mut grep = |context: f64| {
+        client.call("bggrep", json!({"id": "job", "pattern": "two", "context": context}))
+    };
+    assert_eq!([-1.0, 1.0].map(|context| grep(context).contains("L1: one")), [false, true]);
+}
+
+#[test]
 fn each_server_is_its_own_reader_unless_it_is_named() {
     let shop = Shop::new();
     shop.finish("job", "echo line", 0);

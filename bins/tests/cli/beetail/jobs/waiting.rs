@@ -62,3 +62,10 @@ fn follow_ends_with_its_reader() {
     let piped = shop.program("sh").args(["-c", r#""$0" follow job | head -n 1"#, BEETAIL]).run();
     assert_eq!((&*piped.stdout, &*piped.stderr), ("one\n", ""));
 }
+
+#[test]
+fn a_pattern_may_start_with_a_hyphen() {
+    let shop = Shop::new();
+    shop.start("job", "echo ' --- FAIL: TestParse'");
+    shop.beetail("wait job --for").arg("--- FAIL").run().exits(0).says(&["TestParse"]);
+}
