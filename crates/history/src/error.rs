@@ -59,6 +59,17 @@ pub enum Error {
     /// Another process has held the store for too long.
     #[error("another process is still using {}", .0.display())]
     Busy(PathBuf),
+    /// The folder is the user's home, or one above it.
+    #[error("{} is not a project's folder", .0.display())]
+    NotAProject(PathBuf),
+    /// The folder is no git work tree, and holds more than a snapshot copies.
+    #[error("{} is not a git work tree and holds more than {limit}", path.display())]
+    HugeFolder {
+        /// The folder.
+        path: PathBuf,
+        /// The limit, in words.
+        limit: String,
+    },
     /// git could not answer.
     #[error("git {command} failed: {message}")]
     Git {

@@ -1,5 +1,31 @@
 //! Records what a coding agent changes, and undoes it without touching anyone else's work.
+//!
+//! A [`Store`] holds one workspace's [`Revision`]s, each made of [`Change`]s from one [`FileState`] to another. Record
+//! them in a [`Transaction`], or let [`capture`] find out what a command changed. [`Store::undo`], [`Store::redo`] and
+//! [`Store::recover`] write content back and give a [`Report`]. A [`Policy`] keeps the store small.
+//!
+//! ```
+//! use history::{NewChange, NewRevision, Request, Store};
+//!
+//! # let (state, project) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! let store = Store::open(&state, &project)?;
+//! let head = store.head()?;
+//! store.write(|tx| -> Result<_, Box<dyn std::error::Error>> {
+//!     let revision = tx.add_revision(&NewRevision { instructions: "Add a note".into(), ..Default::default() })?;
+//!     let before = tx.save("note.txt")?;
+//!     std::fs::write(store.workspace().join("note.txt"), "hello")?;
+//!     let after = tx.save("note.txt")?;
+//!     Ok(tx.add_change(revision, &NewChange { path: "note.txt".into(), before, after, head, ..Default::default() })?)
+//! })?;
+//!
+//! assert!(store.undo(&Request::default())?.is_complete());
+//! assert!(!store.workspace().join("note.txt").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Inside a repository, undo starts `git` from `PATH`, and only reads with it.
 
+pub mod capture;
 mod diff;
 mod error;
 mod git;

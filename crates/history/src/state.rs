@@ -115,4 +115,7 @@ pub enum Loss {
     /// It changed before anything had looked at it.
     #[error("its earlier content was never seen")]
     NotSeen,
+    /// One snapshot met more new content than it copies.
+    #[error("too many files were new at once")]
+    TooMany,
 }

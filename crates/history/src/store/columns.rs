@@ -99,6 +99,7 @@ impl FileState {
             Self::Unrecoverable(Loss::Unreadable) => b"U".into(),
             Self::Unrecoverable(Loss::Special) => b"S".into(),
             Self::Unrecoverable(Loss::NotSeen) => b"N".into(),
+            Self::Unrecoverable(Loss::TooMany) => b"M".into(),
         }
     }
 
@@ -120,6 +121,7 @@ impl FileState {
             b"U" => Self::Unrecoverable(Loss::Unreadable),
             b"S" => Self::Unrecoverable(Loss::Special),
             b"N" => Self::Unrecoverable(Loss::NotSeen),
+            b"M" => Self::Unrecoverable(Loss::TooMany),
             _ => return None,
         })
     }

@@ -171,7 +171,11 @@ impl Store {
 
     /// Excludes other undos and compactions until the file is dropped. `None` if one is running.
     pub(crate) fn try_lock(&self) -> Result<Option<File>> {
-        let path = self.folder.join("lock");
+        self.try_lock_named("lock")
+    }
+
+    fn try_lock_named(&self, name: &str) -> Result<Option<File>> {
+        let path = self.folder.join(name);
         let file = File::options().create(true).append(true).mode(0o600).open(&path);
         let file = file.map_err(Error::io("open", &path))?;
         match file.try_lock() {
@@ -182,9 +186,14 @@ impl Store {
     }
 
     pub(crate) fn lock(&self) -> Result<File> {
+        self.lock_named("lock")
+    }
+
+    /// Waits for the lock on the file `name` in the store's folder.
+    pub(crate) fn lock_named(&self, name: &str) -> Result<File> {
         let began = Instant::now();
         loop {
-            match self.try_lock()? {
+            match self.try_lock_named(name)? {
                 Some(lock) => return Ok(lock),
                 None if began.elapsed() < PATIENCE => sleep(Duration::from_millis(2)),
                 None => return Err(Error::Busy(self.folder.clone())),

@@ -1,0 +1,45 @@
+//! The locks that the system lets go of when a process dies.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use crate::{Result, Store};
+
+/// Excludes other snapshots until the file is dropped.
+pub(super) fn snapshot(store: &Store) -> Result<File> {
+    store.lock_named("snapshot.lock")
+}
+
+/// Shows, for as long as it lives, that the process that watches a call does.
+#[derive(Debug)]
+pub(super) struct Pulse {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Pulse {
+    pub fn start(store: &Store, key: &str) -> Result<Self> {
+        let name = pulse_name(key);
+        Ok(Self { _lock: store.lock_named(&name)?, path: store.folder().join(name) })
+    }
+
+    /// Clears away what a dead process has left.
+    pub fn has_stopped(store: &Store, key: &str) -> bool {
+        let path = store.folder().join(pulse_name(key));
+        let is_held = File::open(&path).is_ok_and(|file| file.try_lock_shared().is_err());
+        if !is_held {
+            let _ = std::fs::remove_file(path);
+        }
+        !is_held
+    }
+}
+
+impl Drop for Pulse {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+fn pulse_name(key: &str) -> String {
+    format!("running-{key}.lock")
+}
