@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use similar::{ChangeTag, TextDiff};
+use similar::{Algorithm, ChangeTag, DiffOp};
 
 use crate::store::columns;
 use crate::{FileState, Loss, Result, Store};
@@ -100,27 +100,26 @@ impl Diff {
         if is_binary(old) || is_binary(new) {
             return Self::Binary;
         }
-        // As in git, only a line feed ends a line.
-        let [old, new] =
-            [old, new].map(|text| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-        let diff = TextDiff::configure().timeout(EFFORT).diff_slices(&old, &new);
-        let hunks = diff.grouped_ops(CONTEXT).into_iter().filter_map(|group| {
-            let (first, last) = (group.first()?, group.last()?);
-            let lines = group.iter().flat_map(|op| op.iter_changes(&old, &new)).map(|line| Line {
-                kind: match line.tag() {
-                    ChangeTag::Equal => LineKind::Context,
-                    ChangeTag::Delete => LineKind::Removed,
-                    ChangeTag::Insert => LineKind::Added,
-                },
-                text: line.value().to_vec(),
+        let [old, new] = [old, new].map(split_lines);
+        let hunks =
+            similar::group_diff_ops(compare(&old, &new), CONTEXT).into_iter().filter_map(|group| {
+                let (first, last) = (group.first()?, group.last()?);
+                let lines =
+                    group.iter().flat_map(|op| op.iter_changes(&old, &new)).map(|line| Line {
+                        kind: match line.tag() {
+                            ChangeTag::Equal => LineKind::Context,
+                            ChangeTag::Delete => LineKind::Removed,
+                            ChangeTag::Insert => LineKind::Added,
+                        },
+                        text: line.value().to_vec(),
+                    });
+                let old = first.old_range().start..last.old_range().end;
+                Some(Hunk {
+                    old,
+                    new: first.new_range().start..last.new_range().end,
+                    lines: lines.collect(),
+                })
             });
-            let old = first.old_range().start..last.old_range().end;
-            Some(Hunk {
-                old,
-                new: first.new_range().start..last.new_range().end,
-                lines: lines.collect(),
-            })
-        });
         Self::Text(hunks.collect())
     }
 
@@ -180,4 +179,13 @@ impl Hunk {
 
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0)
+}
+
+/// As in git, only a line feed ends a line.
+pub(crate) fn split_lines(text: &[u8]) -> Vec<&[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n').collect()
+}
+
+pub(crate) fn compare<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> Vec<DiffOp> {
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + EFFORT))
 }

@@ -17,6 +17,13 @@ pub(crate) struct Tracked {
     pub id: String,
 }
 
+/// A file in two commits. `None` in the one that lacks it.
+#[derive(Clone, Debug)]
+pub(crate) struct Difference {
+    pub old: Option<Tracked>,
+    pub new: Option<Tracked>,
+}
+
 /// A running `git cat-file`, which answers for any number of objects.
 pub(crate) struct Objects {
     child: Child,
@@ -24,13 +31,13 @@ pub(crate) struct Objects {
 }
 
 impl Git {
-    /// The files below this folder that differ between two commits, as `new` has them. If `old` is unknown to the
+    /// The files below this folder that differ between two commits. If `old` is unknown to the
     /// repository, all of them do.
     pub fn differences(
         &self,
         old: Option<&str>,
         new: &str,
-    ) -> Result<HashMap<PathBuf, Option<Tracked>>> {
+    ) -> Result<HashMap<PathBuf, Difference>> {
         let old = match old.map(|old| self.resolve(old)).transpose()?.flatten() {
             Some(old) => old,
             None => self.hash(&["-t", "tree", "--stdin"].map(OsStr::new), |_| Ok(()))?,
@@ -41,13 +48,13 @@ impl Git {
         let mut files = HashMap::new();
         while let (Some(summary), Some(path)) = (fields.next(), fields.next()) {
             let summary = String::from_utf8_lossy(summary);
-            let tracked = match summary.split(' ').collect::<Vec<_>>()[..] {
-                [_, mode, _, id, "A" | "M" | "T"] => u32::from_str_radix(mode, 8)
-                    .ok()
-                    .map(|mode| Tracked { mode, id: id.to_owned() }),
-                _ => None,
+            let words: Vec<_> = summary.trim_start_matches(':').split(' ').collect();
+            let side = |index: usize| {
+                let mode =
+                    u32::from_str_radix(words.get(index)?, 8).ok().filter(|&mode| mode != 0)?;
+                Some(Tracked { mode, id: (*words.get(index + 2)?).to_owned() })
             };
-            files.insert(OsStr::from_bytes(path).into(), tracked);
+            files.insert(OsStr::from_bytes(path).into(), Difference { old: side(0), new: side(1) });
         }
         Ok(files)
     }

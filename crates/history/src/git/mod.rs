@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-pub(crate) use commits::{Objects, Tracked};
+pub(crate) use commits::{Difference, Objects, Tracked};
 
 use crate::{Error, Result};
 

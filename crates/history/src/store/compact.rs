@@ -28,7 +28,7 @@ pub struct Policy {
     pub max_changes: u32,
     /// Revisions unused for this long are dropped, and audit records this old.
     pub max_age: Duration,
-    /// Copy a revision, with its contents, to the [archive](Store::archive_folder) before taking from it.
+    /// Copy a revision, with its contents, to the [archive](Store::archive_folder) before dropping any of its changes.
     pub archive: bool,
 }
 
@@ -307,18 +307,14 @@ impl Transaction<'_> {
         Ok(changes)
     }
 
-    /// The most that dropping a revision could free.
+    /// About the most that dropping a revision could free.
     fn weight(&self, id: RevisionId) -> Result<u64> {
-        const ROW: u64 = 4096;
-        let text = "SELECT coalesce(sum(length(response) + coalesce(length(conversation), 0)), 0)
-                    FROM transcripts WHERE revision = ?";
-        let text: i64 = self.sql().query_row(text, [id], |row| row.get(0))?;
-        let changes = self.changes(id)?;
-        let contents = changes
-            .iter()
-            .flat_map(|change| [change.before.content(), change.after.content()])
-            .flatten();
-        Ok(ROW + text.cast_unsigned() + contents.map(|content| content.size + ROW).sum::<u64>())
+        let query = "SELECT 512 * (1 + (SELECT count(*) FROM changes WHERE revision = ?1))
+            + (SELECT total(octet_length(response)) + total(octet_length(conversation)) FROM transcripts WHERE revision = ?1)
+            + (SELECT total(length(data)) FROM chunks JOIN blobs ON blobs.id = blob WHERE hash IN (
+                SELECT substr(before, 1, 32) FROM changes WHERE revision = ?1
+                UNION SELECT substr(after, 1, 32) FROM changes WHERE revision = ?1))";
+        Ok(self.sql().prepare_cached(query)?.query_row([id], |row| row.get::<_, f64>(0))? as u64)
     }
 
     /// Deletes the contents that nothing names, and gives their number.

@@ -8,9 +8,9 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use super::merge::{self, Merge};
-use crate::git::{Git, Objects, Tracked};
+use crate::git::{Difference, Git, Objects, Tracked};
 use crate::store::columns;
-use crate::{Blob, Change, Error, FileState, Result, Status, Store};
+use crate::{Blob, Change, FileState, Result, Status, Store};
 
 pub(super) struct Commits<'a> {
     store: &'a Store,
@@ -23,8 +23,8 @@ pub(super) struct Commits<'a> {
 struct Repository {
     git: Git,
     head: String,
-    /// For each earlier commit, the files that differ in HEAD; `None` for one that HEAD lacks.
-    moved: HashMap<Option<String>, HashMap<PathBuf, Option<Tracked>>>,
+    /// For each earlier commit, the files that differ in HEAD.
+    moved: HashMap<Option<String>, HashMap<PathBuf, Difference>>,
     objects: Option<Objects>,
 }
 
@@ -33,37 +33,42 @@ impl<'a> Commits<'a> {
         Self { store, head, owners: HashMap::new(), repositories: HashMap::new() }
     }
 
+    /// The commit that is checked out in the repository that `path` belongs to.
+    pub fn head_for(&mut self, path: &Path) -> Result<Option<String>> {
+        Ok(self.repository_of(path)?.map(|(repository, _)| repository.head.clone()))
+    }
+
     pub fn hold(&mut self, change: &Change) -> Result<bool> {
         if change.status == Status::Superseded {
             return Ok(true);
         }
         let store = self.store;
-        let folder = change.path.parent().unwrap_or(Path::new(""));
+        let Some((repository, path)) = self.repository_of(&change.path)? else { return Ok(false) };
+        if let Some(answer) = repository.holds(store, path, change)? {
+            return Ok(answer);
+        }
+        // Its lines were written over. If a later change did that and was committed, this one is over too.
+        let later = "path = ? AND id > ? AND status = ? LIMIT 1";
+        Ok(!store
+            .changes_where(later, (columns::bytes(&change.path), change.id, Status::Superseded))?
+            .is_empty())
+    }
+
+    /// Also gives the path as that repository spells it. `None` outside git, and before the first commit.
+    fn repository_of<'p>(&mut self, path: &'p Path) -> Result<Option<(&mut Repository, &'p Path)>> {
+        let folder = path.parent().unwrap_or(Path::new(""));
         let owner = self.owners.entry(folder.to_owned()).or_insert_with(|| {
             let nested =
-                folder.ancestors().find(|above| Git::is_top(&store.workspace().join(above)));
+                folder.ancestors().find(|above| Git::is_top(&self.store.workspace().join(above)));
             nested.unwrap_or(Path::new("")).to_owned()
         });
         let repository = match self.repositories.entry(owner.clone()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Repository::open(store, owner, self.head.as_ref())?),
-        };
-        let (Some(repository), Ok(path)) = (repository, change.path.strip_prefix(&owner)) else {
-            return Ok(false);
-        };
-        match repository.holds(store, path, change) {
-            Ok(Some(answer)) => Ok(answer),
-            // Its lines were written over. If a later change did that and was committed, this one is over too.
-            Ok(None) => {
-                let later = "path = ? AND id > ? AND status = ? LIMIT 1";
-                let found = store.changes_where(
-                    later,
-                    (columns::bytes(&change.path), change.id, Status::Superseded),
-                )?;
-                Ok(!found.is_empty())
+            Entry::Vacant(new) => {
+                new.insert(Repository::open(self.store, owner, self.head.as_ref())?)
             }
-            Err(error) => Err(error),
-        }
+        };
+        Ok(repository.as_mut().zip(path.strip_prefix(owner).ok()))
     }
 }
 
@@ -85,45 +90,87 @@ impl Repository {
                 new.insert(self.git.differences(change.head.as_deref(), &self.head)?)
             }
         };
-        let tracked = match (moved.get(path), &change.before, &change.after) {
-            (None, ..) | (Some(Some(_)), _, FileState::Absent) => return Ok(Some(false)),
-            (Some(None), _, FileState::Absent) | (Some(Some(_)), FileState::Absent, _) => {
-                return Ok(Some(true));
-            }
-            (Some(None), ..) => return Ok(None),
-            (Some(Some(tracked)), ..) => tracked.clone(),
-        };
-        let objects = match &mut self.objects {
-            Some(objects) => objects,
-            none => none.insert(self.git.objects()?),
-        };
-        let Some((blob, text)) = objects.read(&tracked.id, merge::LIMIT)? else { return Ok(None) };
-
-        let (before, after) = (as_git_sees(&change.before), as_git_sees(&change.after));
-        let committed = Some((blob, tracked.mode));
-        if before == after || before == committed {
+        let Some(Difference { old, new }) = moved.get(path).cloned() else {
             return Ok(Some(false));
-        }
-        if let (Some(before), Some(after)) = (before, after) {
-            if before.0 != after.0 && blob == after.0
-                || before.1 != after.1 && tracked.mode == after.1
-            {
-                return Ok(Some(true));
-            }
-            if let Some(answer) =
-                text.map(|text| has_lines(store, change, &text)).transpose()?.flatten()
-            {
-                return Ok(Some(answer));
-            }
+        };
+        let new = match (new, &change.before, &change.after) {
+            (new, _, FileState::Absent) => return Ok(Some(new.is_none())),
+            (Some(_), FileState::Absent, _) => return Ok(Some(true)),
+            (None, ..) => return Ok(None),
+            (Some(new), ..) => new,
+        };
+        let Some(head) = self.version(&new)? else { return Ok(None) };
+        let base = old.map(|old| self.version(&old)).transpose()?.flatten();
+        if let Some(answer) = judge(store, change, base.as_ref(), &head)? {
+            return Ok(Some(answer));
         }
         // A filter, such as Git LFS, makes the committed bytes differ from the file's.
         let Some(after) = change.after.content() else { return Ok(None) };
         if !store.holds(after)? {
-            return Ok((blob == after).then_some(true));
+            return Ok(None);
         }
-        let id = self.git.id_as(path, |input| store.stream(after, input))?;
-        Ok((id == tracked.id).then_some(true))
+        Ok((self.git.id_as(path, |input| store.stream(after, input))? == new.id).then_some(true))
     }
+
+    fn version(&mut self, tracked: &Tracked) -> Result<Option<Version>> {
+        let objects = match &mut self.objects {
+            Some(objects) => objects,
+            none => none.insert(self.git.objects()?),
+        };
+        let version = |(content, text)| Version { seen: (content, tracked.mode), text };
+        Ok(objects.read(&tracked.id, merge::LIMIT)?.map(version))
+    }
+}
+
+/// A file in a commit.
+struct Version {
+    /// As from [`as_git_sees`].
+    seen: (Blob, u32),
+    /// Unless it is too large.
+    text: Option<Vec<u8>>,
+}
+
+/// Whether `head` has the change, which was made on top of `base`. `None` if the contents do not tell.
+fn judge(
+    store: &Store,
+    change: &Change,
+    base: Option<&Version>,
+    head: &Version,
+) -> Result<Option<bool>> {
+    let (Some(before), Some(after)) = (as_git_sees(&change.before), as_git_sees(&change.after))
+    else {
+        return Ok(None);
+    };
+    // A change that only returned the file to `base` threw work away, and left nothing to commit.
+    if before == after || before == head.seen || base.is_some_and(|base| base.seen == after) {
+        return Ok(Some(false));
+    }
+    if before.0 != after.0 && head.seen.0 == after.0
+        || before.1 != after.1 && head.seen.1 == after.1
+    {
+        return Ok(Some(true));
+    }
+
+    let recorded =
+        |state: &FileState| match state.content().filter(|blob| blob.size <= merge::LIMIT) {
+            Some(content) if store.holds(content)? => {
+                store.read(content).map(|text| Some(without_returns(&text)))
+            }
+            _ => Ok(None),
+        };
+    let committed = |version: &Version| version.text.as_deref().map(without_returns);
+    let (Some(before), Some(after), Some(head)) =
+        (recorded(&change.before)?, recorded(&change.after)?, committed(head))
+    else {
+        return Ok(None);
+    };
+    if base.and_then(committed).is_some_and(|base| base == after) {
+        return Ok(Some(false));
+    }
+    Ok(match merge::lines(&after, &head, &before) {
+        Merge::Clean(undone) => Some(undone != head),
+        Merge::Conflict | Merge::Binary => None,
+    })
 }
 
 /// The content and the mode that git would keep, filters aside.
@@ -137,24 +184,7 @@ fn as_git_sees(state: &FileState) -> Option<(Blob, u32)> {
     }
 }
 
-/// Whether taking the change out of `committed` would alter it. Line endings are git's to convert, and do not count.
-fn has_lines(store: &Store, change: &Change, committed: &[u8]) -> Result<Option<bool>> {
-    let plain =
-        |text: &[u8]| text.iter().copied().filter(|&byte| byte != b'\r').collect::<Vec<_>>();
-    let side = |state: &FileState| match state
-        .content()
-        .filter(|blob| blob.size <= merge::LIMIT)
-        .map(|b| store.read(b))
-    {
-        None | Some(Err(Error::Damaged(_))) => Ok(None),
-        Some(text) => text.map(|text| Some(plain(&text))),
-    };
-    let (Some(before), Some(after)) = (side(&change.before)?, side(&change.after)?) else {
-        return Ok(None);
-    };
-    let committed = plain(committed);
-    Ok(match merge::lines(&after, &committed, &before) {
-        Merge::Clean(without) => Some(without != committed),
-        Merge::Conflict | Merge::Binary => None,
-    })
+/// Line endings are git's to convert, and do not count.
+fn without_returns(text: &[u8]) -> Vec<u8> {
+    text.iter().copied().filter(|&byte| byte != b'\r').collect()
 }

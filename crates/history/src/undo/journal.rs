@@ -47,6 +47,8 @@ pub(super) struct Touched {
     /// Those that the step undoes, redoes or recovers from.
     pub done: Vec<ChangeId>,
     pub superseded: Vec<ChangeId>,
+    /// The commit on top of which a redo or a recovery writes, in the file's own repository.
+    pub head: Option<String>,
 }
 
 impl Operation {
@@ -186,7 +188,7 @@ impl Transaction<'_> {
                     // It is a new edit on top of whatever was committed meanwhile.
                     let mut update =
                         self.sql().prepare_cached("UPDATE changes SET head = ? WHERE id = ?")?;
-                    update.execute((&operation.head, change))?;
+                    update.execute((&step.changes.head, change))?;
                     self.set_status(change, Status::Restored)?;
                 }
                 Action::Recover => return self.record_recovery(operation, step, change).map(Some),
@@ -213,7 +215,7 @@ impl Transaction<'_> {
             after: step.wanted.clone(),
             description: RECOVERY.to_owned(),
             private: self.change(source)?.is_none_or(|source| source.private),
-            head: operation.head.clone(),
+            head: step.changes.head.clone(),
             new_folders: step.new_folders,
             ..NewChange::default()
         };

@@ -39,6 +39,10 @@ impl<'a> Planner<'a> {
         let mut step = Step::new(path, found.clone().into_state());
         step.changes.superseded = committed.iter().map(|change| change.id).collect();
 
+        if self.action == Action::Redo {
+            step.changes.head = self.commits.head_for(&step.path)?;
+        }
+
         let mut merged = false;
         let previous = self.store.last_step(changes[0].revision, &step.path)?;
         if let Some(previous) = &previous
@@ -238,6 +242,17 @@ impl Store {
                 && !self.tree.is_free_without(&step.path, &removed)
             {
                 step.skip(Reason::Obstructed);
+            }
+        }
+        // Where letter case does not count, a file renamed in case alone seems to be in place under its old name, and
+        // goes with the removal of the new one. So it is written afterwards, unless it is still there.
+        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+        let removed: HashSet<_> = removed.iter().map(|path| folded(path)).collect();
+        for step in steps.iter_mut().filter(|step| step.outcome == Outcome::Done(Effect::Unchanged))
+        {
+            if step.found != FileState::Absent && removed.contains(&folded(&step.path)) {
+                step.found = FileState::Absent;
+                step.outcome = Outcome::Done(Effect::Restored);
             }
         }
         Ok(())

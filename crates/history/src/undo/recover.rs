@@ -97,6 +97,7 @@ impl Store {
             step.wanted = wanted.clone();
             step.new_folders = self.tree.missing_folders(&step.path);
             step.changes.done.push(last.id);
+            step.changes.head = commits.head_for(&step.path).unwrap_or(None);
             step.outcome = Outcome::Done(step.plain_effect());
         }
         Ok(Some(step))
@@ -107,10 +108,11 @@ impl Store {
 fn content_to_recover<'a>(changes: &'a [Change], current: &FileState) -> Option<&'a FileState> {
     let exists = |state: &&FileState| **state != FileState::Absent;
     if *current == FileState::Absent {
-        let seen = || {
-            changes.iter().rev().flat_map(|change| [&change.after, &change.before]).filter(exists)
-        };
-        return seen().find(|state| state.loss().is_none()).or_else(|| seen().next());
+        return changes
+            .iter()
+            .rev()
+            .flat_map(|change| [&change.after, &change.before])
+            .find(exists);
     }
     // Only the last unbroken run: before it lies someone else's edit, which must survive.
     let run = changes.chunk_by(Change::leads_to).next_back()?;

@@ -125,6 +125,24 @@ fn only_folders_that_came_with_a_file_go_with_it() {
 }
 
 #[test]
+fn a_rename_in_letter_case_alone_keeps_the_file() {
+    let scene = Scene::new();
+    scene.write("name", "content");
+    let (revision, file) = (scene.revision(), scene.store.write(|tx| tx.save("name")).unwrap());
+    let gone = NewChange { path: "name".into(), before: file.clone(), ..NewChange::default() };
+    let come = NewChange { path: "NAME".into(), after: file, ..NewChange::default() };
+    scene
+        .store
+        .write(|tx| tx.add_change(revision, &gone).and(tx.add_change(revision, &come)))
+        .unwrap();
+    // On any file system, both names now find the file.
+    scene.sh("mv name NAME; test -e name || cp -p NAME name");
+
+    assert_eq!(scene.undo(), [REMOVED, RESTORED]);
+    assert_eq!(scene.sh("ls; cat name"), "name\ncontent");
+}
+
+#[test]
 fn a_pipe_in_a_files_place_is_not_opened() {
     let scene = Scene::new();
     scene.edit(scene.revision(), "f", "agent");

@@ -1,6 +1,6 @@
 //! Committed work is never undone, and work that git destroyed is.
 
-use history::{Effect, Outcome, Reason, Request, Status};
+use history::{Effect, NewChange, Outcome, Reason, Request, Status};
 
 use crate::support::*;
 
@@ -50,6 +50,17 @@ fn work_that_git_destroyed_comes_back() {
         assert_eq!(scene.undo(), [RESTORED, RESTORED], "{command}");
         assert_eq!(scene.sh("cat f new/file"), "unsaved\nuntracked\n");
     }
+}
+
+#[test]
+fn destroyed_work_merges_into_a_file_that_was_committed_since() {
+    let scene = numbered();
+    scene.write("f", lines(&[(2, "unsaved")]));
+    scene.agent(&["f"], "git checkout -q .");
+    scene.write("f", lines(&[(9, "later")]));
+    scene.sh("git commit -qam later");
+    assert_eq!([scene.undo(), scene.undo_merging()], [[EDITED], [MERGED]]);
+    assert_eq!(scene.text("f"), lines(&[(2, "unsaved"), (9, "later")]));
 }
 
 #[test]
@@ -146,6 +157,25 @@ fn a_commit_in_a_nested_repository_protects() {
     scene.sh("git init -q inner; cd inner; echo old | tee a b; git add -A; git commit -qm first");
     scene.agent(&["inner/a", "inner/b"], "cd inner; echo new | tee a b; git commit -qm agent a");
     assert_eq!(scene.undo(), [COMMITTED, RESTORED]);
+}
+
+#[test]
+fn work_destroyed_in_a_nested_repository_comes_back_each_time() {
+    let scene = numbered();
+    let head = scene.sh("git init -q inner; cd inner; echo old > f; git add f; git commit -qm first; git rev-parse HEAD");
+    let save = || scene.store.write(|tx| tx.save("inner/f")).unwrap();
+    let (revision, after) = (scene.revision(), save());
+    scene.write("inner/f", "unsaved");
+    let change = NewChange {
+        path: "inner/f".into(),
+        before: save(),
+        after,
+        head: Some(head.trim().into()),
+        ..NewChange::default()
+    };
+    scene.sh("git -C inner checkout -q .");
+    scene.store.write(|tx| tx.add_change(revision, &change)).unwrap();
+    assert_eq!([scene.undo(), scene.redo(), scene.undo()], [[RESTORED], [RESTORED], [RESTORED]]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod crashes;
 mod git;
 mod listing;
 mod merging;
+mod model;
 mod recovery;
 mod retention;
 mod staleness;

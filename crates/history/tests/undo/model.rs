@@ -97,7 +97,12 @@ impl Model {
         recorder.end_turn(&session, "").unwrap();
 
         let edit = |file: usize| {
-            let edit = Edit { before: before[file], after: self.disk[file], committed: head[file], status: Status::Active };
+            let edit = Edit {
+                before: before[file],
+                after: self.disk[file],
+                committed: head[file],
+                status: Status::Active,
+            };
             (edit.before != edit.after).then_some((file, edit))
         };
         let edits: BTreeMap<_, _> = (0..NAMES.len()).filter_map(edit).collect();
@@ -111,15 +116,25 @@ impl Model {
         let (revision, edits) = &mut self.revisions[index];
         let store = &self.scene.store;
         let result = if is_undo { store.undo(&of(*revision)) } else { store.redo(&of(*revision)) };
-        let open: Vec<_> = edits.iter_mut().filter(|(_, edit)| (edit.status == Status::Reverted) != is_undo).collect();
+        let open: Vec<_> = edits
+            .iter_mut()
+            .filter(|(_, edit)| (edit.status == Status::Reverted) != is_undo)
+            .collect();
         if open.is_empty() {
-            return assert!(matches!(result, Err(Error::NothingToUndo | Error::NothingToRedo)), "{result:?}");
+            return assert!(
+                matches!(result, Err(Error::NothingToUndo | Error::NothingToRedo)),
+                "{result:?}"
+            );
         }
         let files = result.unwrap().files;
-        assert!(files.iter().map(|file| &file.path).eq(open.iter().map(|(file, _)| NAMES[**file])), "{files:?}");
+        assert!(
+            files.iter().map(|file| &file.path).eq(open.iter().map(|(file, _)| NAMES[**file])),
+            "{files:?}"
+        );
 
         for ((&file, edit), report) in open.into_iter().zip(files) {
-            let (from, to) = if is_undo { (edit.after, edit.before) } else { (edit.before, edit.after) };
+            let (from, to) =
+                if is_undo { (edit.after, edit.before) } else { (edit.before, edit.after) };
             let was_superseded = edit.status == Status::Superseded;
             let head_moved = is_undo && self.head[file] != edit.committed;
             if was_superseded || head_moved && self.head[file] == edit.after {
@@ -146,7 +161,9 @@ impl Model {
         let (file, other) = (self.rng.usize(..NAMES.len()), self.rng.usize(..NAMES.len()));
         match self.rng.u8(..20) {
             0..3 => self.agent(Scope::Paths(vec![NAMES[file].into()]), |model| model.edit(file)),
-            3..6 => self.agent(Scope::Tree, |model| [file, other].into_iter().for_each(|file| model.edit(file))),
+            3..6 => self.agent(Scope::Tree, |model| {
+                [file, other].into_iter().for_each(|file| model.edit(file))
+            }),
             6 => self.agent(Scope::Tree, |model| {
                 model.edit(file);
                 model.commit();
@@ -164,8 +181,12 @@ impl Model {
         for (name, entry) in NAMES.into_iter().zip(self.disk) {
             match entry {
                 Entry::Absent => assert!(!self.scene.exists(name), "{name}"),
-                Entry::Link(target) => assert_eq!(fs::read_link(self.scene.path(name)).unwrap(), Path::new(target)),
-                Entry::File(text, mode) => assert_eq!((&*self.scene.text(name), self.scene.mode(name)), (text, mode)),
+                Entry::Link(target) => {
+                    assert_eq!(fs::read_link(self.scene.path(name)).unwrap(), Path::new(target))
+                }
+                Entry::File(text, mode) => {
+                    assert_eq!((&*self.scene.text(name), self.scene.mode(name)), (text, mode))
+                }
             }
         }
     }
@@ -177,7 +198,13 @@ fn random_sequences_follow_the_model() {
     let mut tally = Tally::new();
     for seed in 0..std::env::var("MODEL_SEEDS").map_or(4, |count| count.parse().unwrap()) {
         let (scene, rng) = (Scene::repository("touch untouched"), Rng::with_seed(seed));
-        let mut model = Model { scene, rng, disk: Files::default(), head: Files::default(), revisions: Vec::new() };
+        let mut model = Model {
+            scene,
+            rng,
+            disk: Files::default(),
+            head: Files::default(),
+            revisions: Vec::new(),
+        };
         for step in 0..60 {
             println!("seed {seed}, step {step}: {:?}", model.disk);
             model.step(&mut tally);
