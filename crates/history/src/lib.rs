@@ -1,8 +1,9 @@
 //! Records what a coding agent changes, and undoes it without touching anyone else's work.
 //!
-//! A [`Store`] holds one workspace's [`Revision`]s, each made of [`Change`]s from one [`FileState`] to another. Record
-//! them in a [`Transaction`], or let [`capture`] find out what a command changed. [`Store::undo`], [`Store::redo`] and
-//! [`Store::recover`] write content back and give a [`Report`]. A [`Policy`] keeps the store small.
+//! A [`Store`] holds one workspace's [`Revision`]s, each made of [`Change`]s from one [`FileState`]
+//! to another. Record them in a [`Transaction`], or let [`capture`] find out what a command
+//! changed. [`Store::undo`], [`Store::redo`] and [`Store::recover`] write content back and give a
+//! [`Report`]. A [`Policy`] keeps the store small.
 //!
 //! ```
 //! use history::{NewChange, NewRevision, Request, Store};

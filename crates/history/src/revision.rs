@@ -101,7 +101,8 @@ impl Counts {
         self.active + self.restored
     }
 
-    /// One status for the whole revision: the first of active, restored, reverted and superseded that it has.
+    /// One status for the whole revision: the first of active, restored, reverted and superseded
+    /// that it has.
     pub fn status(&self) -> Status {
         match self {
             Self { active: 0, restored: 1.., .. } => Status::Restored,
@@ -164,7 +165,8 @@ pub struct ToolCall {
 /// A change to record.
 #[derive(Clone, Debug, Default)]
 pub struct NewChange {
-    /// The file, relative to the workspace or absolute. One outside the workspace is recorded without content.
+    /// The file, relative to the workspace or absolute. One outside the workspace is recorded
+    /// without content.
     pub path: PathBuf,
     /// What was there.
     pub before: FileState,
@@ -182,10 +184,12 @@ pub struct NewChange {
     pub model: Option<String>,
     /// The content must never be shown to an agent, as for a file that git ignores.
     pub private: bool,
-    /// The commit that was checked out before the change: see [`Store::head`](crate::Store::head). A change that
-    /// reaches any other commit is superseded. Where git itself threw work away, give the commit that it ended on.
+    /// The commit that was checked out before the change: see [`Store::head`](crate::Store::head).
+    /// A change that reaches any other commit is superseded. Where git itself threw work away, give
+    /// the commit that it ended on.
     pub head: Option<String>,
-    /// How many of the folders above the file, counted from it, are new. Undo removes those once they are empty.
+    /// How many of the folders above the file, counted from it, are new. Undo removes those once
+    /// they are empty.
     pub new_folders: u32,
 }
 

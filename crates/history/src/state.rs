@@ -50,7 +50,8 @@ impl Blob {
     }
 }
 
-/// What is at a path. A folder counts as [`Absent`](Self::Absent): only the files in it are recorded.
+/// What is at a path. A folder counts as [`Absent`](Self::Absent): only the files in it are
+/// recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum FileState {
     /// No file.

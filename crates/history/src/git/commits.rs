@@ -59,7 +59,8 @@ impl Git {
         Ok(files)
     }
 
-    /// The id that git would give the content that `fill` writes, as the file at `path`, after its filters.
+    /// The id that git would give the content that `fill` writes, as the file at `path`, after its
+    /// filters.
     pub fn id_as(
         &self,
         path: &Path,
@@ -100,7 +101,8 @@ impl Git {
 impl Objects {
     const ARGS: &[&str] = &["cat-file", "--batch"];
 
-    /// Names an object's content, and gives it too if it has at most `limit` bytes. `None` if git lacks it.
+    /// Names an object's content, and gives it too if it has at most `limit` bytes. `None` if git
+    /// lacks it.
     pub fn read(&mut self, id: &str, limit: u64) -> Result<Option<(Blob, Option<Vec<u8>>)>> {
         self.ask(id, limit).map_err(|error| failure(Self::ARGS, error.to_string()))
     }

@@ -6,8 +6,8 @@ use rusqlite::types::Value;
 use crate::{Result, RevisionId, Store, Transaction};
 
 impl Store {
-    /// Copies a revision under its own id, with its contents, and waits until the disk has it. Copying it again only
-    /// adds what is new, so a compaction that was killed can run again.
+    /// Copies a revision under its own id, with its contents, and waits until the disk has it.
+    /// Copying it again only adds what is new, so a compaction that was killed can run again.
     pub(super) fn import_revision(&self, source: &Store, id: RevisionId) -> Result<()> {
         self.sql().execute_batch("PRAGMA synchronous = FULL")?;
         self.write(|tx| {
@@ -16,6 +16,9 @@ impl Store {
             tx.import_rows(source, "IGNORE", "revisions", "id", id)?;
             tx.import_rows(source, "IGNORE", "transcripts", "revision", id)?;
             tx.import_rows(source, "REPLACE", "changes", "revision", id)?;
+            for (folder, mode) in source.closed_folders()? {
+                tx.note_folder(&folder, mode)?;
+            }
             for change in source.changes(id)? {
                 [change.before, change.after]
                     .iter()

@@ -1,4 +1,5 @@
-//! Contents, named by their hash and kept as compressed chunks, so that no file is ever in memory whole.
+//! Contents, named by their hash and kept as compressed chunks, so that no file is ever in memory
+//! whole.
 
 use std::io::{self, Read, Seek, Write};
 
@@ -12,7 +13,8 @@ const CHUNK: usize = 256 * 1024;
 const PLAIN: u8 = 0;
 const DEFLATED: u8 = 1;
 
-/// Content that is hashed and compressed already. Making it needs no store, so many threads can do so at once.
+/// Content that is hashed and compressed already. Making it needs no store, so many threads can do
+/// so at once.
 #[derive(Clone, Debug)]
 pub struct Packed {
     blob: Blob,
@@ -70,7 +72,8 @@ impl Store {
         Ok(bytes)
     }
 
-    /// Writes the bytes of `blob` to `out` in constant memory. Of damaged content, nothing is written.
+    /// Writes the bytes of `blob` to `out` in constant memory. Of damaged content, nothing is
+    /// written.
     pub fn copy(&self, blob: Blob, mut out: impl Write) -> Result<()> {
         self.consistently(|| {
             self.stream(blob, &mut io::sink())?;
@@ -123,8 +126,8 @@ impl Transaction<'_> {
         Ok(packed.blob)
     }
 
-    /// Stores all of a file in constant memory. Unlike [`put_reader`](Self::put_reader), it writes nothing if the
-    /// content is there.
+    /// Stores all of a file in constant memory. Unlike [`put_reader`](Self::put_reader), it writes
+    /// nothing if the content is there.
     pub fn put_file(&self, mut file: impl Read + Seek) -> Result<Blob> {
         file.rewind().map_err(Error::Stream)?;
         let blob = Blob::of_reader(&mut file).map_err(Error::Stream)?;

@@ -1,6 +1,7 @@
 //! How the crate's values are kept in columns.
 //!
-//! Whatever names content begins with its hash, so the collector reads every such column the same way.
+//! Whatever names content begins with its hash, so the collector reads every such column the same
+//! way.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

@@ -11,7 +11,8 @@ use crate::{Result, RevisionId, Store, Transaction};
 
 /// Compaction that runs by itself does so at most this often.
 const INTERVAL: Duration = Duration::from_secs(60 * 60);
-/// Nor does it take anything from a revision used this recently: a night's work must be there in the morning.
+/// Nor does it take anything from a revision used this recently: a night's work must be there in
+/// the morning.
 const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
 const HAS_CHANGES: &str = "active + reverted + restored + superseded > 0";
 
@@ -22,13 +23,15 @@ pub struct Policy {
     pub hot: usize,
     /// This many more are kept without their conversation, and the rest are dropped.
     pub warm: usize,
-    /// The least recently used revisions are dropped until the store is this small. The first in rank never is.
+    /// The least recently used revisions are dropped until the store is this small. The first in
+    /// rank never is.
     pub max_bytes: u64,
     /// A revision keeps this many changes, the newest.
     pub max_changes: u32,
     /// Revisions unused for this long are dropped, and audit records this old.
     pub max_age: Duration,
-    /// Copy a revision, with its contents, to the [archive](Store::archive_folder) before dropping any of its changes.
+    /// Copy a revision, with its contents, to the [archive](Store::archive_folder) before dropping
+    /// any of its changes.
     pub archive: bool,
 }
 
@@ -92,8 +95,8 @@ impl Store {
         self.compact_sparing(policy, i64::MAX)
     }
 
-    /// Compacts if that was last done an hour ago or more, and spares all that was used in the last day.
-    /// Otherwise it costs one look-up, so it can follow every recording.
+    /// Compacts if that was last done an hour ago or more, and spares all that was used in the last
+    /// day. Otherwise it costs one look-up, so it can follow every recording.
     pub fn compact_if_due(&self, policy: &Policy) -> Result<Option<Compaction>> {
         let last =
             self.sql().query_row("SELECT value FROM facts WHERE name = 'compacted'", [], |row| {
@@ -106,8 +109,8 @@ impl Store {
         self.try_lock()?.map(|_lock| self.compact_sparing(policy, self.ago(GRACE))).transpose()
     }
 
-    /// Removes every revision, or those with no change since `before`, and overwrites their contents.
-    /// The audit record stays, and so does the archive.
+    /// Removes every revision, or those with no change since `before`, and overwrites their
+    /// contents. The audit record stays, and so does the archive.
     pub fn clear(&self, before: Option<Timestamp>) -> Result<Cleared> {
         let _lock = self.lock()?;
         self.resume()?;
@@ -126,7 +129,8 @@ impl Store {
         Ok(cleared)
     }
 
-    /// Where dropped revisions are archived. It is a store of its own: [`open`](Self::open) it to list or undo them.
+    /// Where dropped revisions are archived. It is a store of its own: [`open`](Self::open) it to
+    /// list or undo them.
     pub fn archive_folder(&self) -> PathBuf {
         self.folder().join("archive")
     }
@@ -149,9 +153,9 @@ impl Store {
             Pass { tx, policy, spared, archive: archive.as_ref(), stats: Compaction::default() }
                 .run()
         })?;
-        if stats.bytes_reclaimed > 0 {
-            self.shrink()?;
-        }
+        // Even with nothing freed: damage to the log would lose, unnoticed, all that lives only
+        // there.
+        self.shrink()?;
         Ok(stats)
     }
 
@@ -226,7 +230,8 @@ impl Pass<'_> {
         })
     }
 
-    /// The revisions from this rank on that are not spared. One that changed nothing never outranks one that did.
+    /// The revisions from this rank on that are not spared. One that changed nothing never outranks
+    /// one that did.
     fn ranked_from(&self, rank: usize) -> Result<Vec<RevisionId>> {
         let query = format!(
             "SELECT id FROM (SELECT id, used FROM revisions ORDER BY {HAS_CHANGES} DESC, used DESC, id DESC
@@ -240,7 +245,8 @@ impl Pass<'_> {
         while !candidates.is_empty()
             && let Some(excess @ 1..) = self.tx.size()?.checked_sub(self.policy.max_bytes)
         {
-            // A sweep reads the whole store, so each follows as many drops as could at best free enough.
+            // A sweep reads the whole store, so each follows as many drops as could at best free
+            // enough.
             let mut hoped = 0;
             while hoped < excess
                 && let Some(id) = candidates.pop()

@@ -97,7 +97,8 @@ impl Store {
         Ok(self.changes_where("id = ?", [id])?.pop())
     }
 
-    /// The changes to a file, or to the files below a folder, newest first. The empty path gives every change.
+    /// The changes to a file, or to the files below a folder, newest first. The empty path gives
+    /// every change.
     pub fn changes_to(&self, path: impl AsRef<Path>) -> Result<Vec<Change>> {
         let path = self.tree.scope(path.as_ref())?;
         match columns::bytes(&path) {
@@ -110,6 +111,12 @@ impl Store {
     pub fn files_changed_since(&self, time: Timestamp) -> Result<Vec<PathBuf>> {
         let query = "SELECT DISTINCT path FROM changes WHERE time > ? ORDER BY path";
         self.rows(query, [time.as_microsecond()], |row| columns::path(row, 0))
+    }
+
+    pub(crate) fn closed_folders(&self) -> Result<Vec<(PathBuf, u32)>> {
+        self.rows("SELECT path, mode FROM closed_folders", [], |row| {
+            Ok((columns::path(row, 0)?, row.get(1)?))
+        })
     }
 
     pub(crate) fn changes_where(

@@ -30,7 +30,8 @@ use crate::{Error, Report, Result};
 
 const FORMAT: u32 = 1;
 const DATABASE: &str = "history.db";
-/// Each process that opens the store reads the whole write-ahead log, so it is emptied when it grows past this.
+/// Each process that opens the store reads the whole write-ahead log, so it is emptied when it
+/// grows past this.
 const LOG_LIMIT: u64 = 512 * 1024;
 /// How long to wait for another process.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -49,15 +50,16 @@ pub(crate) struct Extension {
     pub name: &'static str,
     pub version: u32,
     pub schema: &'static str,
-    /// Tables and columns that hold a `Hash`, `Blob` or `FileState` whose content must outlive compaction.
+    /// Tables and columns that hold a `Hash`, `Blob` or `FileState` whose content must outlive
+    /// compaction.
     pub pins: &'static [(&'static str, &'static str)],
 }
 
 impl Store {
     /// Opens the store in `folder`, creating it if need be, for the files under `workspace`.
     ///
-    /// Keep `folder` outside the workspace, where an agent's `git clean` cannot reach it.
-    /// An undo that a killed process left half done is finished now: see [`resumed`](Self::resumed).
+    /// Keep `folder` outside the workspace, where an agent's `git clean` cannot reach it. An undo
+    /// that a killed process left half done is finished now: see [`resumed`](Self::resumed).
     pub fn open(folder: impl AsRef<Path>, workspace: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let tree = Tree::open(workspace.as_ref())?;
@@ -78,7 +80,8 @@ impl Store {
             FORMAT => {}
             found => return Err(store.newer(found, FORMAT)),
         }
-        // On a full disk the store must still open for reading. The next undo or compaction tries again, and says why not.
+        // On a full disk the store must still open for reading. The next undo or compaction tries
+        // again, and says why not.
         store.resumed = store.resume_if_abandoned().unwrap_or(None);
         Ok(store)
     }
@@ -105,15 +108,17 @@ impl Store {
         self.tree.scope(path)
     }
 
-    /// The commit that the workspace has checked out. `None` outside git and before the first commit.
+    /// The commit that the workspace has checked out. `None` outside git and before the first
+    /// commit.
     pub fn head(&self) -> Result<Option<String>> {
         Git::discover(self.workspace()).map_or(Ok(None), |git| git.head())
     }
 
-    /// Runs `work` as one transaction: other processes see all of it or, if it fails or is killed, none.
+    /// Runs `work` as one transaction: other processes see all of it or, if it fails or is killed,
+    /// none.
     ///
-    /// Other writers wait meanwhile. Content is safe from compaction only once a change names it, so store both in
-    /// the same transaction.
+    /// Other writers wait meanwhile. Content is safe from compaction only once a change names it,
+    /// so store both in the same transaction.
     pub fn write<T, E: From<Error>>(
         &self,
         work: impl FnOnce(&Transaction<'_>) -> Result<T, E>,

@@ -87,7 +87,8 @@ impl Transaction<'_> {
         ])?))
     }
 
-    /// Stores what is at `path` now, following no link. Of a file outside the workspace, nothing is read.
+    /// Stores what is at `path` now, following no link. Of a file outside the workspace, nothing is
+    /// read.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<FileState> {
         match self.tree.locate(path.as_ref())? {
             Location::Inside(path) => {
@@ -98,6 +99,22 @@ impl Transaction<'_> {
             }
             Location::Outside(_) => Ok(FileState::Absent),
         }
+    }
+
+    /// Notes the permission bits of a folder, relative to the workspace. Should undo have to make
+    /// the folder again, it is no more open to others than this.
+    pub fn note_folder(&self, path: &Path, mode: u32) -> Result<()> {
+        let path = columns::bytes(path);
+        if mode & 0o055 == 0o055 {
+            self.sql()
+                .prepare_cached("DELETE FROM closed_folders WHERE path = ?")?
+                .execute([path])?;
+        } else {
+            self.sql()
+                .prepare_cached("INSERT OR REPLACE INTO closed_folders VALUES (?, ?)")?
+                .execute((path, mode & 0o777))?;
+        }
+        Ok(())
     }
 
     /// Marks a change as committed, so that it is never undone.
@@ -149,7 +166,8 @@ impl Transaction<'_> {
 }
 
 impl Store {
-    /// Counts a revision as just used, so that compaction keeps it longest. Does nothing if it is gone.
+    /// Counts a revision as just used, so that compaction keeps it longest. Does nothing if it is
+    /// gone.
     pub fn touch(&self, id: RevisionId) -> Result<()> {
         self.sql().execute(
             "UPDATE revisions SET used = ? WHERE id = ?",

@@ -40,6 +40,9 @@ CREATE TABLE changes (
 CREATE INDEX changes_by_revision ON changes (revision);
 CREATE INDEX changes_by_path ON changes (path);
 
+-- The modes of folders that shut others out, so that one comes back as closed as it was.
+CREATE TABLE closed_folders (path BLOB PRIMARY KEY, mode INTEGER NOT NULL) WITHOUT ROWID;
+
 CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB UNIQUE, size INTEGER NOT NULL);
 CREATE TABLE chunks (
     blob INTEGER NOT NULL REFERENCES blobs ON DELETE CASCADE,

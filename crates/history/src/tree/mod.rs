@@ -1,5 +1,5 @@
-//! The files of the workspace. A path is walked one folder at a time and no link is followed, so nothing outside
-//! can be reached and no path is too long.
+//! The files of the workspace. A path is walked one folder at a time and no link is followed, so
+//! nothing outside can be reached and no path is too long.
 
 mod write;
 
@@ -100,7 +100,7 @@ impl Tree {
 
     /// What is at `path`. `name` is given a regular file to hash, and perhaps to store.
     pub fn look(&self, path: &Path, name: impl FnOnce(&File) -> Result<Blob>) -> Result<Found> {
-        let seen = match self.walk(path, false) {
+        let seen = match self.walk(path) {
             Ok(Parent::Open(folder)) => open(&folder, file_name(path)),
             Ok(Parent::Missing(_)) => Err(Errno::NOENT),
             Ok(Parent::Blocked(_)) => return Ok(Found::Beneath),
@@ -137,16 +137,11 @@ impl Tree {
         Ok((found.into_state().content() == Some(expected)).then_some(bytes))
     }
 
-    /// Opens the folder that `path` is in. With `create`, missing folders are made.
-    fn walk(&self, path: &Path, create: bool) -> rustix::io::Result<Parent> {
+    /// Opens the folder that `path` is in.
+    fn walk(&self, path: &Path) -> rustix::io::Result<Parent> {
         let mut folder = fs::open(&self.root, FOLDER, Mode::empty())?;
         for (depth, name) in path.parent().into_iter().flatten().enumerate() {
-            let mut next = fs::openat(&folder, name, FOLDER, Mode::empty());
-            if create && matches!(next, Err(Errno::NOENT)) {
-                fs::mkdirat(&folder, name, Mode::RWXU | Mode::RWXG | Mode::RWXO)?;
-                next = fs::openat(&folder, name, FOLDER, Mode::empty());
-            }
-            folder = match next {
+            folder = match fs::openat(&folder, name, FOLDER, Mode::empty()) {
                 Ok(next) => next,
                 Err(Errno::NOENT) => return Ok(Parent::Missing(depth)),
                 Err(Errno::NOTDIR | Errno::LOOP) => {
@@ -169,7 +164,8 @@ fn open(folder: &OwnedFd, name: &OsStr) -> rustix::io::Result<Entry> {
         match FileType::from_raw_mode(fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
         {
             FileType::RegularFile => {
-                // Without NONBLOCK, a pipe that has just taken the file's place would hang the call.
+                // Without NONBLOCK, a pipe that has just taken the file's place would hang the
+                // call.
                 let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
                 return Ok(Entry::File(fs::openat(folder, name, flags, Mode::empty())?.into()));
             }

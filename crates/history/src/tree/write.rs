@@ -1,11 +1,12 @@
 //! Changing the files of the workspace. Nothing else in the crate does.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, AtFlags, Dir, Mode, OFlags, Stat};
@@ -23,8 +24,8 @@ pub(crate) enum Replaced {
 }
 
 impl Tree {
-    /// Puts `wanted` at `path` in one step, provided that `expected` is still there. `fill` writes a file's content,
-    /// which waits under the name `scratch` until it is whole.
+    /// Puts `wanted` at `path` in one step, provided that `expected` is still there. `fill` writes
+    /// a file's content, which waits under the name `scratch` until it is whole.
     pub fn replace(
         &self,
         path: &Path,
@@ -34,8 +35,7 @@ impl Tree {
         fill: impl FnOnce(Blob, &mut dyn Write) -> Result<()>,
     ) -> Result<Replaced> {
         let name = file_name(path);
-        let creates = *expected == FileState::Absent;
-        let folder = match self.walk(path, creates).map_err(Error::io("reach", path))? {
+        let folder = match self.walk(path).map_err(Error::io("reach", path))? {
             Parent::Open(folder) => folder,
             _ if *wanted == FileState::Absent => return Ok(Replaced::Yes),
             Parent::Missing(_) => return Ok(Replaced::Stale(FileState::Absent)),
@@ -75,20 +75,44 @@ impl Tree {
 
     /// Removes what a call of [`replace`](Self::replace) left behind, if it can.
     pub fn discard(&self, path: &Path, scratch: &str) {
-        if let Ok(Parent::Open(folder)) = self.walk(path, false) {
+        if let Ok(Parent::Open(folder)) = self.walk(path) {
             let _ = fs::unlinkat(folder, scratch, AtFlags::empty());
         }
     }
 
+    /// Makes the missing folders above `path`. One that is in `closed` is no more open to others
+    /// than its mode there.
+    pub fn make_folders(&self, path: &Path, closed: &HashMap<PathBuf, u32>) -> Result<()> {
+        let missing: Vec<_> =
+            path.ancestors().skip(1).take(self.missing_folders(path) as usize).collect();
+        for folder in missing.into_iter().rev() {
+            let Parent::Open(above) = self.walk(folder).map_err(Error::io("reach", folder))? else {
+                break;
+            };
+            let mode = closed.get(folder).map_or(0o777, |mode| mode | 0o700);
+            match fs::mkdirat(above, file_name(folder), Mode::from_raw_mode(mode as fs::RawMode)) {
+                Err(Errno::EXIST) => {}
+                made => made.map_err(Error::io("create", folder))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The permission bits of a folder, if it is one.
+    pub fn folder_mode(&self, folder: &Path) -> Option<u32> {
+        let Ok(Parent::Open(inside)) = self.walk(&folder.join("_")) else { return None };
+        Some(File::from(inside).metadata().ok()?.mode())
+    }
+
     pub fn remove_if_empty(&self, folder: &Path) {
-        if let Ok(Parent::Open(above)) = self.walk(folder, false) {
+        if let Ok(Parent::Open(above)) = self.walk(folder) {
             let _ = fs::unlinkat(above, file_name(folder), AtFlags::REMOVEDIR);
         }
     }
 
     /// How many of the folders above `path` would have to be made.
     pub fn missing_folders(&self, path: &Path) -> u32 {
-        let present = match self.walk(path, false) {
+        let present = match self.walk(path) {
             Ok(Parent::Missing(present)) => present,
             Ok(Parent::Blocked(above)) => above.iter().count() - 1,
             _ => return 0,
@@ -106,7 +130,7 @@ impl Tree {
                 Err(error) => error == Errno::NOENT || removed.contains(path),
             }
         }
-        match self.walk(path, false) {
+        match self.walk(path) {
             Ok(Parent::Open(above)) => empties(&above, path, removed),
             Ok(Parent::Blocked(above)) => removed.contains(&above),
             Ok(Parent::Missing(_)) | Err(_) => true,
@@ -132,7 +156,8 @@ fn stage(
                 other => other,
             })?;
             if let Some(old) = replaces {
-                // Only root can give a file away, and only root's undo would otherwise take it from its owner.
+                // Only root can give a file away, and only root's undo would otherwise take it from
+                // its owner.
                 let _ = std::os::unix::fs::fchown(&file, Some(old.st_uid), Some(old.st_gid));
             }
             let permissions = std::os::unix::fs::PermissionsExt::from_mode(*mode);

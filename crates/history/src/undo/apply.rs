@@ -1,16 +1,18 @@
 //! Carrying out a plan. Every step can be run twice, which is how an interrupted plan is finished.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::panic::Location;
+use std::path::PathBuf;
 
-use super::journal::{Operation, Step};
+use super::journal::{Operation, Step, folders_going};
 use super::plan::staleness;
 use super::{Reason, Report};
 use crate::tree::Replaced;
-use crate::{Result, Store};
+use crate::{FileState, Result, Store};
 
 impl Store {
-    /// The undo, redo or recovery that a killed process had left half done, and that opening the store finished.
+    /// The undo, redo or recovery that a killed process had left half done, and that opening the
+    /// store finished.
     pub fn resumed(&self) -> Option<&Report> {
         self.resumed.as_ref()
     }
@@ -23,7 +25,7 @@ impl Store {
         site: &Location<'_>,
     ) -> Result<Report> {
         self.begin(&mut operation, caller, site)?;
-        self.apply(&mut operation);
+        self.apply(&mut operation)?;
         self.finish(operation)
     }
 
@@ -48,28 +50,33 @@ impl Store {
                 step.skip(Reason::Interrupted);
             }
         }
-        self.apply(&mut operation);
+        self.apply(&mut operation)?;
         self.finish(operation).map(Some)
     }
 
     /// Removals go first: they make room where a file has become a folder, or a folder a file.
-    fn apply(&self, operation: &mut Operation) {
-        let writing = operation.steps.iter_mut().filter(|step| step.writes());
-        let (mut removals, mut writes): (Vec<_>, Vec<_>) = writing.partition(|step| step.removes());
-        removals.iter_mut().for_each(|step| self.apply_step(step, &operation.scratch));
-
-        let removed = removals.iter().filter(|step| step.removes());
-        let emptied =
-            removed.flat_map(|step| step.path.ancestors().skip(1).take(step.new_folders as usize));
-        for folder in emptied.collect::<BTreeSet<_>>().into_iter().rev() {
-            self.tree.remove_if_empty(folder);
+    fn apply(&self, operation: &mut Operation) -> Result<()> {
+        let closed = self.closed_folders()?.into_iter().collect();
+        let Operation { steps, scratch, .. } = operation;
+        for step in steps.iter_mut().filter(|step| step.removes()) {
+            self.apply_step(step, scratch, &closed);
         }
-        writes.iter_mut().for_each(|step| self.apply_step(step, &operation.scratch));
+        folders_going(steps).into_iter().rev().for_each(|folder| self.tree.remove_if_empty(folder));
+        for step in steps.iter_mut().filter(|step| step.writes() && !step.removes()) {
+            self.apply_step(step, scratch, &closed);
+        }
+        Ok(())
     }
 
-    fn apply_step(&self, step: &mut Step, scratch: &str) {
+    fn apply_step(&self, step: &mut Step, scratch: &str, closed: &HashMap<PathBuf, u32>) {
         let fill = |content, file: &mut dyn std::io::Write| self.stream(content, file);
-        match self.tree.replace(&step.path, &step.found, &step.wanted, scratch, fill) {
+        let reached = match step.found {
+            FileState::Absent => self.tree.make_folders(&step.path, closed),
+            _ => Ok(()),
+        };
+        match reached
+            .and_then(|()| self.tree.replace(&step.path, &step.found, &step.wanted, scratch, fill))
+        {
             Ok(Replaced::Yes) => {}
             Ok(Replaced::Stale(current)) => step.skip(staleness(&step.found, &current)),
             Ok(Replaced::Obstructed) => step.skip(Reason::Obstructed),

@@ -25,7 +25,8 @@ pub struct AuditEntry {
     pub outcome: Outcome,
     /// See [`Request::caller`](crate::Request::caller).
     pub caller: String,
-    /// The source line of the call, then the stack. The stack has names only in a program that keeps its symbols.
+    /// The source line of the call, then the stack. The stack has names only in a program that
+    /// keeps its symbols.
     pub backtrace: Arc<str>,
 }
 

@@ -1,7 +1,8 @@
 //! The git guard: has a change been committed since it was made?
 //!
-//! That a file matches HEAD does not tell: `git checkout .` makes it match too. A change is committed only if HEAD's
-//! version of the file has moved since the change, and has the change in it.
+//! That a file matches HEAD does not tell: `git checkout .` makes it match too. A change is
+//! committed only if HEAD's version of the file has moved since the change, and has the change in
+//! it.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -47,14 +48,16 @@ impl<'a> Commits<'a> {
         if let Some(answer) = repository.holds(store, path, change)? {
             return Ok(answer);
         }
-        // Its lines were written over. If a later change did that and was committed, this one is over too.
+        // Its lines were written over. If a later change did that and was committed, this one is
+        // over too.
         let later = "path = ? AND id > ? AND status = ? LIMIT 1";
         Ok(!store
             .changes_where(later, (columns::bytes(&change.path), change.id, Status::Superseded))?
             .is_empty())
     }
 
-    /// Also gives the path as that repository spells it. `None` outside git, and before the first commit.
+    /// Also gives the path as that repository spells it. `None` outside git, and before the first
+    /// commit.
     fn repository_of<'p>(&mut self, path: &'p Path) -> Result<Option<(&mut Repository, &'p Path)>> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let owner = self.owners.entry(folder.to_owned()).or_insert_with(|| {
@@ -130,7 +133,8 @@ struct Version {
     text: Option<Vec<u8>>,
 }
 
-/// Whether `head` has the change, which was made on top of `base`. `None` if the contents do not tell.
+/// Whether `head` has the change, which was made on top of `base`. `None` if the contents do not
+/// tell.
 fn judge(
     store: &Store,
     change: &Change,

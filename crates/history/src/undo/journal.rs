@@ -1,6 +1,7 @@
 //! The write-ahead log of an undo, which stays as its audit record.
 
 use std::backtrace::Backtrace;
+use std::collections::BTreeSet;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 
@@ -83,8 +84,17 @@ impl Operation {
     }
 }
 
+/// The folders that came with the files that `steps` remove, and go with them if they are empty.
+pub(super) fn folders_going(steps: &[Step]) -> BTreeSet<&Path> {
+    let removals = steps.iter().filter(|step| step.removes());
+    removals
+        .flat_map(|step| step.path.ancestors().skip(1).take(step.new_folders as usize))
+        .collect()
+}
+
 impl Store {
-    /// Saves every file that is about to be replaced, and the plan, and waits until the disk has both.
+    /// Saves every file that is about to be replaced, and the plan, and waits until the disk has
+    /// both.
     pub(super) fn begin(
         &self,
         operation: &mut Operation,
@@ -101,6 +111,11 @@ impl Store {
             let now = tx.now().as_microsecond();
             operation.id =
                 insert.insert((now, Json(action), revision, head, scratch, caller, &backtrace))?;
+            for folder in folders_going(&operation.steps) {
+                self.tree
+                    .folder_mode(folder)
+                    .map_or(Ok(()), |mode| tx.note_folder(folder, mode))?;
+            }
             operation.steps.iter_mut().try_for_each(|step| tx.add_step(operation.id, step))
         });
         self.sql().execute_batch("PRAGMA synchronous = NORMAL")?;

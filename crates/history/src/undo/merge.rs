@@ -20,7 +20,8 @@ pub(super) fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if base == ours { Some(theirs) } else { (base == theirs || ours == theirs).then_some(ours) }
 }
 
-/// Applies to `ours` what leads from `base` to `theirs`. As in git, edits that touch conflict unless they are the same.
+/// Applies to `ours` what leads from `base` to `theirs`. As in git, edits that touch conflict
+/// unless they are the same.
 ///
 /// The merge in `similar` has no deadline, and takes minutes on a large file whose lines repeat.
 pub(super) fn lines(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merge {

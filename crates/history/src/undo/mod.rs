@@ -1,5 +1,5 @@
-//! Writing recorded content back. Each call plans without touching anything, puts the plan in the journal, and only
-//! then carries it out.
+//! Writing recorded content back. Each call plans without touching anything, puts the plan in the
+//! journal, and only then carries it out.
 
 mod apply;
 mod audit;
@@ -23,9 +23,11 @@ use journal::Operation;
 use plan::Planner;
 
 impl Store {
-    /// Takes back a revision's changes wherever that loses no one's work, and reports on every file.
+    /// Takes back a revision's changes wherever that loses no one's work, and reports on every
+    /// file.
     ///
-    /// A file is left alone if it is no longer as the revision left it, or if the change was committed since.
+    /// A file is left alone if it is no longer as the revision left it, or if the change was
+    /// committed since.
     #[track_caller]
     pub fn undo(&self, request: &Request) -> Result<Report> {
         self.reverse(Action::Undo, request, Location::caller())
@@ -82,7 +84,7 @@ impl Store {
         let query = match action {
             Action::Undo => {
                 "SELECT id, id IN (SELECT revision FROM operations WHERE action = ?) FROM revisions
-                 WHERE active + restored > 0 AND NOT uncertain ORDER BY id DESC"
+                 WHERE active + restored + superseded > 0 AND NOT uncertain ORDER BY id DESC"
             }
             _ => {
                 "SELECT revisions.id, true FROM revisions
@@ -94,8 +96,10 @@ impl Store {
             .rows(query, [Json(Action::Undo)], |row| Ok((row.get(0)?, row.get::<_, bool>(1)?)))?;
         for (revision, tried) in candidates {
             let is_open = |change: &Change| match action {
-                // What can never be undone is reported once, and then does not hide older revisions.
-                Action::Undo => change.status.in_effect() && !(tried && change.loss().is_some()),
+                // What can never be undone is reported once, and then does not hide older
+                // revisions.
+                Action::Undo if tried => change.status.in_effect() && change.loss().is_none(),
+                Action::Undo => change.status != Status::Reverted,
                 _ => change.status == Status::Reverted,
             };
             if self

@@ -93,7 +93,8 @@ impl<'a> Planner<'a> {
         Ok(0)
     }
 
-    /// If the file is just as a merge left it, that merge is reversed exactly. Gives the changes that then remain.
+    /// If the file is just as a merge left it, that merge is reversed exactly. Gives the changes
+    /// that then remain.
     fn after_reversing<'c>(
         &self,
         previous: &Step,
@@ -228,7 +229,8 @@ impl Store {
         }
     }
 
-    /// Skips the steps whose content is damaged, or whose place will still be taken after the removals.
+    /// Skips the steps whose content is damaged, or whose place will still be taken after the
+    /// removals.
     pub(super) fn check_steps(&self, steps: &mut [Step]) -> Result<()> {
         let removed: HashSet<PathBuf> =
             steps.iter().filter(|step| step.removes()).map(|s| s.path.clone()).collect();
@@ -244,8 +246,9 @@ impl Store {
                 step.skip(Reason::Obstructed);
             }
         }
-        // Where letter case does not count, a file renamed in case alone seems to be in place under its old name, and
-        // goes with the removal of the new one. So it is written afterwards, unless it is still there.
+        // Where letter case does not count, a file renamed in case alone seems to be in place under
+        // its old name, and goes with the removal of the new one. So it is written afterwards,
+        // unless it is still there.
         let folded = |path: &Path| path.to_string_lossy().to_lowercase();
         let removed: HashSet<_> = removed.iter().map(|path| folded(path)).collect();
         for step in steps.iter_mut().filter(|step| step.outcome == Outcome::Done(Effect::Unchanged))

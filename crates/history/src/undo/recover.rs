@@ -14,9 +14,11 @@ use crate::{Change, Error, FileState, Result, Status, Store};
 pub(super) const RECOVERY: &str = "recover";
 
 impl Store {
-    /// Brings back a file: a missing one as it was last seen, any other as it was before the revision changed it.
+    /// Brings back a file: a missing one as it was last seen, any other as it was before the
+    /// revision changed it.
     ///
-    /// It never removes anything, and works on changes of any status. The recovery is recorded as a new revision.
+    /// It never removes anything, and works on changes of any status. The recovery is recorded as a
+    /// new revision.
     #[track_caller]
     pub fn recover(&self, request: &Recovery) -> Result<Report> {
         let site = Location::caller();
@@ -31,7 +33,8 @@ impl Store {
             revisions.retain(|id, _| *id == revision);
         }
 
-        // With `force` nothing is asked of git, so that a broken repository does not stand in the way.
+        // With `force` nothing is asked of git, so that a broken repository does not stand in the
+        // way.
         let head = if request.force { self.head().ok().flatten() } else { self.head()? };
         let mut commits = Commits::new(self, head.clone());
         for (revision, changes) in revisions.into_iter().rev() {

@@ -143,6 +143,18 @@ fn a_rename_in_letter_case_alone_keeps_the_file() {
 }
 
 #[test]
+fn a_closed_folder_comes_back_closed() {
+    let scene = Scene::new();
+    scene.sh("mkdir -m 700 old; touch old/key");
+    scene.store.write(|tx| tx.note_folder("old".as_ref(), 0o700)).unwrap();
+    scene.agent(&["new/key", "old/key"], "rm -r old; mkdir -m 700 new; touch new/key");
+    scene.undo();
+    assert_eq!((scene.mode("old"), scene.exists("new")), (0o700, false));
+    scene.redo();
+    assert_eq!((scene.mode("new"), scene.exists("old")), (0o700, false));
+}
+
+#[test]
 fn a_pipe_in_a_files_place_is_not_opened() {
     let scene = Scene::new();
     scene.edit(scene.revision(), "f", "agent");

@@ -13,7 +13,8 @@ use history::{
 
 use crate::support::*;
 
-/// Writing past this size fails as on a full disk, or with the signal's default action ends the process on the spot.
+/// Writing past this size fails as on a full disk, or with the signal's default action ends the
+/// process on the spot.
 const SIZE_LIMIT: &str = "ulimit -c 0; ulimit -f 1024";
 const OVER_THE_LIMIT: usize = 1_100_000;
 const FULL_DISK: &str = "trap '' XFSZ";

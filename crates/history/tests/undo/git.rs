@@ -28,6 +28,15 @@ fn committed_changes_of_every_kind_are_refused_and_superseded() {
 }
 
 #[test]
+fn a_bare_undo_says_once_that_the_newest_revision_is_superseded() {
+    let scene = Scene::new();
+    scene.agent(&["older"], "touch older");
+    let change = scene.store.changes(scene.agent(&["newer"], "touch newer")).unwrap()[0].id;
+    scene.store.write(|tx| tx.supersede(change)).unwrap();
+    assert_eq!([scene.undo(), scene.undo()], [[COMMITTED], [REMOVED]]);
+}
+
+#[test]
 fn the_first_commit_protects_too() {
     let scene = Scene::new();
     scene.sh("git init -q");

@@ -1,4 +1,5 @@
-//! Random sequences of agent edits, user edits, commits, undos and redos, checked against a model in memory.
+//! Random sequences of agent edits, user edits, commits, undos and redos, checked against a model
+//! in memory.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -68,6 +68,13 @@ fn revisions_cool_and_drop_in_order_of_use() {
 }
 
 #[test]
+fn compaction_leaves_nothing_in_the_log_alone() {
+    let scene = with_revisions(1);
+    scene.store.compact_if_due(&Policy::default()).unwrap();
+    assert_eq!(scene.text("../store/history.db-wal"), "");
+}
+
+#[test]
 fn zero_turns_a_limit_off() {
     let scene = with_revisions(3);
     let store = hours_later(&scene, 100_000);
