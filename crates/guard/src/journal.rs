@@ -1,4 +1,5 @@
-//! The log of runs: JSON lines of `at`, `by`, `verb` and `detail`, with the same facts as fields.
+//! The log of runs and refusals: JSON lines of `at`, `by`, `verb` and `detail`, with the same
+//! facts as fields.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
@@ -6,6 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Outcome, Start, one_line};
@@ -14,6 +16,7 @@ use crate::{Size, files};
 const VERSION: u32 = 1;
 /// A file past this size replaces the previous one, so the log holds twice as much at most.
 const ROTATE_AT: u64 = 4 << 20;
+const LONGEST_COMMAND: usize = 16 << 10;
 
 /// A file of events, and its predecessor `<file>.1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +36,36 @@ pub struct Entry {
     pub start: Start,
     /// `None` while it runs, or if its end was never recorded.
     pub outcome: Option<Outcome>,
+}
+
+/// A tool call that a guard refused, or put to the person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    /// When.
+    pub at: Timestamp,
+    /// The session that made the call.
+    pub by: String,
+    /// The agent that runs the session.
+    pub agent: String,
+    /// The agent's name for the tool.
+    pub tool: String,
+    /// The shell line, if the tool runs one. Only its first 16 KiB are kept.
+    pub command: Option<String>,
+    /// Where the call would have started.
+    pub cwd: String,
+    /// The person was asked, and may have allowed it.
+    pub asked: bool,
+    /// What the agent or the person was told.
+    pub reason: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RefusalLine {
+    verb: String,
+    detail: String,
+    version: u32,
+    #[serde(flatten)]
+    refusal: Refusal,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,28 +99,54 @@ impl Journal {
     /// The runs, oldest first. Lines that are torn, or are not about runs, are passed over.
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
         let (mut entries, mut open) = (Vec::<Entry>::new(), HashMap::new());
+        for Line { at, by, run, outcome, .. } in self.read()? {
+            match (open.remove(&run.unit), outcome) {
+                (Some(index), Some(outcome)) => {
+                    let entry: &mut Entry = &mut entries[index];
+                    entry.outcome = Some(outcome);
+                }
+                (_, outcome) => {
+                    open.extend(outcome.is_none().then(|| (run.unit.clone(), entries.len())));
+                    let took = outcome.as_ref().map(Outcome::duration).unwrap_or_default();
+                    let at = at.checked_sub(took).unwrap_or(at);
+                    entries.push(Entry { at, by, start: run, outcome });
+                }
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The refusals, oldest first.
+    pub fn refusals(&self) -> io::Result<Vec<Refusal>> {
+        Ok(self.read()?.into_iter().map(|line: RefusalLine| line.refusal).collect())
+    }
+
+    /// Appends `hook.refuse` or `hook.ask`.
+    pub fn record_refusal(&self, mut refusal: Refusal) -> io::Result<()> {
+        if let Some(command) = &mut refusal.command {
+            command.truncate(command.floor_char_boundary(LONGEST_COMMAND));
+        }
+        self.append(&RefusalLine {
+            verb: if refusal.asked { "hook.ask" } else { "hook.refuse" }.to_owned(),
+            detail: one_line(refusal.command.as_ref().unwrap_or(&refusal.tool), 100),
+            version: VERSION,
+            refusal,
+        })
+    }
+
+    /// The lines of one kind.
+    fn read<T: DeserializeOwned>(&self) -> io::Result<Vec<T>> {
+        let mut lines = Vec::new();
         for path in [self.previous(), self.path.clone()] {
             let file = match files::open(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 file => file?,
             };
             for line in BufReader::new(file).split(b'\n') {
-                let Some(Line { at, by, run, outcome, .. }) = parse(&line?)? else { continue };
-                match (open.remove(&run.unit), outcome) {
-                    (Some(index), Some(outcome)) => {
-                        let entry: &mut Entry = &mut entries[index];
-                        entry.outcome = Some(outcome);
-                    }
-                    (_, outcome) => {
-                        open.extend(outcome.is_none().then(|| (run.unit.clone(), entries.len())));
-                        let took = outcome.as_ref().map(Outcome::duration).unwrap_or_default();
-                        let at = at.checked_sub(took).unwrap_or(at);
-                        entries.push(Entry { at, by, start: run, outcome });
-                    }
-                }
+                lines.extend(parse(&line?)?);
             }
         }
-        Ok(entries)
+        Ok(lines)
     }
 
     /// Appends `run.start`, or `run.end` if there is an outcome.
@@ -106,8 +165,12 @@ impl Journal {
             run: start.clone(),
             outcome: outcome.cloned(),
         };
+        self.append(&line)
+    }
+
+    fn append(&self, line: &impl Serialize) -> io::Result<()> {
         let file = self.open()?;
-        files::write_line(&file, &line)?;
+        files::write_line(&file, line)?;
         // Only one of several writers may move it, and only while it is still the current file.
         let written = file.metadata()?;
         if written.len() > ROTATE_AT
@@ -132,7 +195,7 @@ impl Journal {
     }
 }
 
-fn parse(line: &[u8]) -> io::Result<Option<Line>> {
+fn parse<T: DeserializeOwned>(line: &[u8]) -> io::Result<Option<T>> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,

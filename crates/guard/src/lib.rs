@@ -24,7 +24,10 @@ pub mod heavy;
 #[cfg(feature = "hook")]
 pub mod hook;
 pub mod journal;
+pub mod lease;
 mod os;
+#[cfg(feature = "hook")]
+pub mod policy;
 pub mod run;
 #[cfg(feature = "hook")]
 pub mod shell;

@@ -30,8 +30,10 @@ pub enum Command {
     Explain(crate::explain::Flags),
     /// Show the slots, the queue and the memory in use
     Status,
-    /// Show past runs, and what their caps killed
+    /// Show past runs and what their caps killed, or what the guards refused
     Log(crate::log::Flags),
+    /// Take, release or list leases on what sessions share
+    Lease(crate::lease::Flags),
     /// Check what is enforced here, and whether the agents' hooks are live
     Doctor,
     /// Answer an event of an agent, read from stdin

@@ -8,6 +8,8 @@ use guard::heavy::{Pattern, Tools};
 use guard::hook::Hook;
 use serde::Deserialize;
 
+use crate::guards;
+
 const VARIABLE: &str = "BEEKEEPER_CONFIG";
 
 #[derive(Default, Deserialize)]
@@ -22,6 +24,8 @@ pub struct Config {
     pub swap: Option<toml::Value>,
     pub wait: Option<toml::Value>,
     pub slots: Option<toml::Value>,
+    // A table for each guard.
+    pub labs: guards::LabSettings,
 }
 
 /// The file that `BEEKEEPER_CONFIG` names, else the usual one.
@@ -41,7 +45,7 @@ impl Config {
 
     pub fn hook(&self) -> Hook {
         let tools = Tools { heavy: self.heavy.clone(), light: self.light.clone() };
-        Hook { tools, ..Hook::default() }
+        Hook { tools, policies: guards::policies(self), config_error: None }
     }
 }
 

@@ -57,10 +57,12 @@ pub fn run(json: bool) -> Result<ExitCode> {
 }
 
 fn enforcement() -> Vec<Finding> {
-    match Config::load().and_then(|config| Limits::default().options(String::new(), &config)) {
-        Ok(options) => vec![cap(&options), memory(&options), slots(&options), log(&options)],
-        Err(failure) => vec![Finding::new("settings", Verdict::Problem, failure.to_string())],
-    }
+    let findings = Config::load().and_then(|config| {
+        let options = Limits::default().options(String::new(), &config)?;
+        let runs = [cap(&options), memory(&options), slots(&options), log(&options)];
+        Ok(runs.into_iter().chain(crate::guards::findings(&config)).collect())
+    });
+    findings.unwrap_or_else(|why| vec![Finding::new("settings", Verdict::Problem, why.to_string())])
 }
 
 fn cap(options: &Options) -> Finding {

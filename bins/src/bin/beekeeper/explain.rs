@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use bee::failure::Result;
+use bee::hooks::Agent;
 use bee::terminal;
 use guard::heavy::Weight;
 use guard::hook::{Decision, Hook, ToolCall, Verdict};
@@ -10,20 +11,29 @@ use guard::shell::{self, Command, Line, Reading, Variable, Word};
 use serde_json::{Map, Value, json};
 
 use crate::config::{self, Config};
+use crate::{lease, refusal};
 
 #[derive(clap::Args)]
 pub struct Flags {
     /// The shell line, quoted as one argument. It is not run
     #[arg(value_name = "COMMAND")]
     line: String,
+    /// Decide as for this agent
+    #[arg(long, default_value_t)]
+    agent: Agent,
+    /// Decide as for this session, with its leases [default: the one that this runs in]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
 }
 
 pub fn run(flags: &Flags, json: bool) -> Result<ExitCode> {
     let hook = config::hook(&Config::load());
     let line = shell::parse(&flags.line);
     let cwd = std::env::current_dir().unwrap_or_default();
-    let decision =
-        hook.decide_parsed(&ToolCall { cwd, ..ToolCall::shell(&flags.line) }, Some(&line));
+    let session = flags.session.clone().or_else(lease::own_session).unwrap_or_default();
+    let call = ToolCall { cwd, session, ..ToolCall::shell(&flags.line) };
+    let mut decision = hook.decide_parsed(&call, Some(&line));
+    decision.verdict = refusal::for_agent(decision.verdict, flags.agent);
     terminal::print(match json {
         true => terminal::json_line(&as_json(&hook, &line, &decision))?,
         false => terminal::safe(&as_text(&hook, &line, &decision)),

@@ -5,7 +5,10 @@ mod cli;
 mod config;
 mod doctor;
 mod explain;
+mod guards;
+mod lease;
 mod log;
+mod refusal;
 mod run;
 mod status;
 
@@ -35,6 +38,7 @@ fn dispatch() -> Result<ExitCode> {
         cli::Command::Uninstall(args) => agents::uninstall(&args),
         cli::Command::Status => status::run(cli.json),
         cli::Command::Log(flags) => log::run(&flags, cli.json),
+        cli::Command::Lease(flags) => lease::run(flags, cli.json),
         cli::Command::Doctor => doctor::run(cli.json),
     }
 }

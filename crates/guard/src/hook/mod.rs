@@ -71,7 +71,9 @@ impl Hook {
                 (_, verdict @ Verdict::Refuse(_)) => {
                     return Decision { verdict, context: None, input: None, ..decision };
                 }
-                (Verdict::Ask(first), Verdict::Ask(second)) => Verdict::Ask(first + "\n" + &second),
+                (Verdict::Ask(first), Verdict::Ask(second)) if !first.contains(&second) => {
+                    Verdict::Ask(first + "\n" + &second)
+                }
                 (Verdict::Pass, verdict) | (verdict, _) => verdict,
             };
             let contexts = decision.context.into_iter().chain(judged.context);

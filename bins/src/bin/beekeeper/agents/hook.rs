@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 use super::{install, settings};
 use crate::config::{self, Config};
+use crate::refusal;
 use crate::run::Limits;
 
 /// Claude Code's timeouts for a Bash call that names none.
@@ -65,7 +66,9 @@ fn decide(agent: Agent, call: ToolCall) -> Reply {
     let config = Config::load();
     let decision = config::hook(&config).decide(&call);
     let mut input = decision.input;
-    match decision.verdict {
+    let verdict = refusal::for_agent(decision.verdict, agent);
+    refusal::log(&verdict, agent, &call);
+    match verdict {
         Verdict::Refuse(reason) => return Reply::Deny(reason),
         Verdict::Ask(reason) => return Reply::Ask(reason),
         Verdict::Pass if decision.heavy || decision.capped => {
