@@ -17,13 +17,15 @@ pub fn state_dir(name: &str) -> Result<PathBuf> {
     Ok(home.join(name))
 }
 
-/// `$XDG_CONFIG_HOME/bee/<program>.toml`, by default under `~/.config`.
-pub fn config_file(program: &str) -> Option<PathBuf> {
+/// `$XDG_CONFIG_HOME`, by default `~/.config`.
+pub fn config_home() -> Option<PathBuf> {
     let dir = from_env("XDG_CONFIG_HOME").filter(|dir| dir.is_absolute());
-    Some(
-        dir.or_else(|| Some(std::env::home_dir()?.join(".config")))?
-            .join(format!("bee/{program}.toml")),
-    )
+    dir.or_else(|| Some(std::env::home_dir()?.join(".config")))
+}
+
+/// `bee/<program>.toml` in the [`config_home`].
+pub fn config_file(program: &str) -> Option<PathBuf> {
+    Some(config_home()?.join(format!("bee/{program}.toml")))
 }
 
 /// Carries out `-C DIR` as git does: each is relative to the one before.

@@ -6,20 +6,39 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use clap::{Args, Command};
+use clap::builder::BoolishValueParser;
+use clap::{Arg, Args, Command};
 use serde::de::DeserializeOwned;
 use toml::Value;
 
 use crate::failure::{Failure, Result};
 use crate::places;
 
+/// A flag that `=false` turns off again, when a lower layer has it on.
+pub trait Switch {
+    /// Makes it one.
+    fn switch(self) -> Self;
+}
+
+impl Switch for Arg {
+    fn switch(self) -> Self {
+        let arg = self.num_args(0..=1).require_equals(true).default_missing_value("true");
+        arg.value_name("BOOL").value_parser(BoolishValueParser::new()).hide_possible_values(true)
+    }
+}
+
 /// The settings of the config file and those of the environment, in rising precedence.
 pub fn below_flags<T: Args>(program: &'static str) -> Result<[T; 2]> {
+    below_flags_with_tables(program, &[])
+}
+
+/// [`below_flags`] for a config file that also has `tables`, which the program reads itself.
+pub fn below_flags_with_tables<T: Args>(program: &'static str, tables: &[&str]) -> Result<[T; 2]> {
     let parser =
         T::augment_args(Command::new(program).no_binary_name(true).disable_help_flag(true));
     let flags: Vec<_> = parser.get_arguments().filter_map(|arg| arg.get_long()).collect();
     let path = places::config_file(program).unwrap_or_default();
-    let in_file = file_arguments(&path, &flags)?;
+    let in_file = file_arguments(&path, &flags, tables)?;
     let in_env = flags.iter().filter_map(|flag| {
         let variable = format!("{program}_{flag}").to_uppercase().replace('-', "_");
         Some(argument(flag, places::from_env(&variable)?))
@@ -42,13 +61,18 @@ pub fn read_toml<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     }
 }
 
-fn file_arguments(path: &Path, flags: &[&str]) -> Result<Vec<OsString>> {
+fn file_arguments(path: &Path, flags: &[&str], tables: &[&str]) -> Result<Vec<OsString>> {
     let mut arguments = Vec::new();
     for (key, value) in read_toml::<toml::Table>(path)? {
+        if tables.contains(&key.as_str()) {
+            continue;
+        }
         let flag = key.replace('_', "-");
         if !flags.contains(&flag.as_str()) {
             let failure = Failure::usage(format!("unknown key `{key}` in {}", path.display()));
-            return Err(failure.hint(format!("the keys are {}", flags.join(", "))));
+            return Err(
+                failure.hint(format!("the keys are {}", [flags, tables].concat().join(", ")))
+            );
         }
         let values = match value {
             Value::Array(values) => values,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stream::Adapter;
 use super::{claude, codex, gemini, opencode, pi};
+use crate::failure::{Failure, Result};
 use crate::process::find_on_path;
 
 /// An agent CLI. It displays as the name of its program.
@@ -26,6 +27,17 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// `wanted`, or else the first installed. The error points to `flag`, which runs any command.
+    pub fn choose(wanted: Option<Self>, flag: &str) -> Result<Self> {
+        let problem = match wanted.or_else(Self::first_installed) {
+            Some(kind) if kind.is_installed() => return Ok(kind),
+            Some(kind) => format!("the agent {kind} is not installed on PATH"),
+            None => "no agent is installed on PATH".to_owned(),
+        };
+        let install = "install claude, codex, gemini, opencode or pi";
+        Err(Failure::usage(problem).hint(format!("{install}, or name any other with {flag}")))
+    }
+
     /// The first on `PATH`, in the order above.
     pub fn first_installed() -> Option<Self> {
         let mut kinds = Self::value_variants().iter().copied();

@@ -35,20 +35,10 @@ pub struct AgentRunner {
 impl AgentSettings {
     /// Settles on an agent that is installed and can support the caps, and stores it in `config`.
     pub fn into_runner(mut self, config: &mut Config) -> Result<AgentRunner> {
-        const INSTALL: &str =
-            "install claude, codex, gemini, opencode or pi, or name any other with --agent-cmd";
         let (agent, name) = match &self.command {
             Some(command) => (Agent::Shell(command.clone()), "--agent-cmd".to_owned()),
             None => {
-                let kind = self.agent.or_else(Kind::first_installed);
-                let kind = kind
-                    .ok_or_else(|| Failure::usage("no agent is installed on PATH").hint(INSTALL))?;
-                if !kind.is_installed() {
-                    return Err(Failure::usage(format!(
-                        "the agent {kind} is not installed on PATH"
-                    ))
-                    .hint(INSTALL));
-                }
+                let kind = Kind::choose(self.agent, "--agent-cmd")?;
                 self.agent = Some(kind);
                 (
                     Agent::Cli { kind, model: self.model.clone(), args: self.args.clone() },

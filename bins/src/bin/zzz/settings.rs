@@ -3,25 +3,14 @@
 use std::time::Duration;
 
 use bee::agent::Kind;
-use clap::builder::{BoolishValueParser, NonEmptyStringValueParser as NonEmpty};
-use clap::{Arg, Args};
+use bee::settings::Switch;
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use jiff::Timestamp;
 use zzz_core::{Config, Mode};
 
 use crate::agent::AgentSettings;
 use crate::values::{self, Limit};
-
-/// A flag that `=false` turns off again, when a lower layer or the resumed run has it on.
-trait Switch {
-    fn switch(self) -> Self;
-}
-
-impl Switch for Arg {
-    fn switch(self) -> Self {
-        let arg = self.num_args(0..=1).require_equals(true).default_missing_value("true");
-        arg.value_name("BOOL").value_parser(BoolishValueParser::new()).hide_possible_values(true)
-    }
-}
 
 /// Those of a new run.
 #[derive(Args, Default, PartialEq)]
