@@ -1,12 +1,11 @@
 //! Turning the differences that a call has claimed into the changes of a revision.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use super::calls::Open;
 use super::item::as_path;
 use super::journal::Shift;
-use super::repo::{Checkout, Moves, Objects, Verdict};
+use super::repo::{Checkout, Moves, Returned, Verdict};
 use super::{Captured, snapshot};
 use crate::{FileState, NewChange, Result, RevisionId, Transaction};
 
@@ -22,36 +21,23 @@ pub(super) fn record(
         return Ok(captured);
     }
     let checkouts = snapshot::checkouts(tx)?;
-    let mut objects = Objects::new(call.checkouts.iter().chain(&checkouts));
-    let mut moves = HashMap::new();
+    // An edit tool moves no HEAD, and takes no snapshot that could tell.
+    let ended = if call.paths.is_some() { &call.checkouts } else { &checkouts };
+    let edits = judge(tx, &call.checkouts, ended, shifts, &mut captured.warnings)?;
+    let items: Vec<_> = edits
+        .iter()
+        .flat_map(|(shift, _)| [&shift.before, &shift.after].map(|item| (&shift.path[..], item)))
+        .collect();
+    let returned = Returned::fetch(tx, call.checkouts.iter().chain(&checkouts), &items)?;
+
     let mut changes = Vec::new();
-    for shift in shifts {
-        let then = Checkout::around(&call.checkouts, &shift.path);
-        // An edit tool moves no HEAD, and takes no snapshot that could tell.
-        let now =
-            if call.paths.is_some() { then } else { Checkout::around(&checkouts, &shift.path) };
-        let moved = match now.map(|now| (now, moves.entry(&now.prefix))) {
-            None => &None,
-            Some((_, Entry::Occupied(known))) => &*known.into_mut(),
-            Some((now, Entry::Vacant(unknown))) => {
-                unknown.insert(Moves::between(tx, then, now).unwrap_or_else(|error| {
-                    captured
-                        .warnings
-                        .push(format!("what git checked out is recorded as edits: {error}"));
-                    None
-                }))
-            }
-        };
-        let verdict = moved.as_ref().map_or(Ok(Verdict::Edited), |moved| moved.judge(tx, shift))?;
-        if matches!(verdict, Verdict::CheckedOut) {
-            continue;
-        }
-        let before = objects.own(tx, &shift.path, &shift.before)?;
-        let after = objects.own(tx, &shift.path, &shift.after)?;
+    for (shift, verdict) in edits {
+        let (before, after) = (returned.state(&shift.before), returned.state(&shift.after));
         let mut add = |before: FileState, after: FileState, is_committed: bool| {
             if before != after || before.loss().is_some() {
-                let head = if is_committed { then } else { now }
-                    .and_then(|checkout| checkout.head.clone());
+                let checkouts = if is_committed { &call.checkouts } else { ended };
+                let head =
+                    Checkout::around(checkouts, &shift.path).and_then(|one| one.head.clone());
                 changes.push((change(call, shift, before, after, head), is_committed));
             }
         };
@@ -76,6 +62,32 @@ pub(super) fn record(
         }
     }
     Ok(captured)
+}
+
+/// The shifts that are more than a checkout by git.
+fn judge<'a>(
+    tx: &Transaction<'_>,
+    began: &[Checkout],
+    ended: &[Checkout],
+    shifts: &'a [Shift],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(&'a Shift, Verdict)>> {
+    let mut moves = HashMap::new();
+    for checkout in ended {
+        match Moves::between(tx, began, checkout) {
+            Ok(moved) => moves.extend(moved.map(|moved| (&checkout.prefix, moved))),
+            Err(error) => warnings.push(format!("what git checked out counts as edits: {error}")),
+        }
+    }
+    let mut edits = Vec::new();
+    for shift in shifts {
+        let moved = Checkout::around(ended, &shift.path).and_then(|one| moves.get(&one.prefix));
+        match moved.map_or(Ok(Verdict::Edited), |moved| moved.judge(tx, shift))? {
+            Verdict::CheckedOut => {}
+            verdict => edits.push((shift, verdict)),
+        }
+    }
+    Ok(edits)
 }
 
 fn change(

@@ -57,6 +57,14 @@ impl Item {
         Some(self.own()?.content()?.hash)
     }
 
+    /// git's name for the content, if only git holds it.
+    pub fn loan(&self) -> Option<ObjectId> {
+        match self.content {
+            Content::Lent { id, .. } => Some(id),
+            Content::Own(_) => None,
+        }
+    }
+
     /// Whether `later` is known to be the same file. A lent file and a copy may be equal all the same.
     pub fn is_same(&self, later: &Self) -> bool {
         match (self.loss(), later.loss()) {

@@ -15,7 +15,7 @@ use crate::{Result, Store, Transaction, Transcript};
 /// How long a call may stay open before it is settled, and how long it is kept after that.
 const PATIENCE: Duration = Duration::from_secs(2 * 3600);
 /// How long an agent may take to report that a call has ended.
-const REPORTING: Duration = Duration::from_secs(5);
+const REPORTING: Duration = Duration::from_secs(3);
 
 /// Records the changes of tool calls in a store. Any number may work on one store at once.
 #[derive(Clone, Copy, Debug)]

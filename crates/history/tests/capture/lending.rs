@@ -125,11 +125,20 @@ fn a_submodule_and_a_nested_repository_can_be_deleted_whole() {
     ));
     scene.sh("mkdir sub/out; touch sub/out/x");
     scene.warm_up();
-    let changes = scene.run("rm -rf nested sub");
-    assert_eq!(changes.len(), 82);
+    let changes = scene.run("rm -rf nested sub; echo more >> .gitmodules");
+    assert_eq!(changes.len(), 83);
+    assert!(!changes.iter().any(|change| change.ends_with("superseded")));
     assert!(
         ["nested/crowd/3: 3 > -", "sub/crowd/3: 3 > -"]
             .iter()
             .all(|one| changes.contains(&one.to_string()))
     );
+}
+
+#[test]
+fn many_files_come_back_from_git_at_once() {
+    let scene = Scene::repository("mkdir many; for n in $(seq 150); do echo $n > many/$n; done");
+    assert_eq!(scene.run("rm -r many").len(), 150);
+    scene.undo();
+    assert_eq!(scene.sh("git status --short"), "");
 }

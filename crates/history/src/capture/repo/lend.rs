@@ -10,8 +10,8 @@ use gix::index::entry::{Mode, Stage};
 use gix::objs::FindHeader;
 use rustix::fs::Stat;
 
+use super::Repo;
 use super::objects::blob_id;
-use super::{Repo, records};
 use crate::capture::item::as_path;
 use crate::git::Git;
 
@@ -38,7 +38,7 @@ impl<'a> Lender<'a> {
                     b"",
                 )
                 .ok()?;
-            Some(records(&output).map(BString::from).collect())
+            Some(output.split_str("\0").map(BString::from).collect())
         };
         let (converted, (staged, index)) = rayon::join(
             || paths(&["ls-files", "-z", "--", CONVERTED]),

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::lend::Lender;
 pub(super) use self::moves::{Moves, Verdict};
-pub(super) use self::objects::Objects;
+pub(super) use self::objects::Returned;
 use super::item::as_path;
 use super::rules::{self, Rules};
 use super::stamp::{Stamp, digest};
@@ -31,7 +31,7 @@ pub(super) struct Checkout {
     pub prefix: BString,
     common_dir: BString,
     /// Tells it from a repository made later in the same place.
-    pub identity: u64,
+    identity: u64,
     pub index: Stamp,
     pub head: Option<String>,
     /// The commit that an unfinished merge is bringing in.
@@ -39,6 +39,11 @@ pub(super) struct Checkout {
 }
 
 impl Checkout {
+    /// The same repository at another moment.
+    pub fn among<'a>(&self, checkouts: &'a [Self]) -> Option<&'a Self> {
+        checkouts.iter().find(|one| one.prefix == self.prefix && one.identity == self.identity)
+    }
+
     /// The innermost of `checkouts` that has `path` in it.
     pub fn around<'a>(checkouts: &'a [Self], path: &[u8]) -> Option<&'a Self> {
         checkouts
@@ -142,9 +147,4 @@ fn outer_rules(repo: &gix::Repository, work_dir: &Path, prefix: &[u8]) -> Arc<Ru
     let case =
         if config.boolean("core.ignoreCase") == Some(true) { Case::Fold } else { Case::Sensitive };
     Rules::outermost(prefix, texts.join(&b'\n'), case)
-}
-
-/// The fields of output that git has written with `-z`.
-fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }

@@ -5,16 +5,18 @@ use std::collections::{HashMap, HashSet};
 use bstr::{BString, ByteSlice};
 use gix::ObjectId;
 
+use super::Checkout;
 use super::objects::{IN_MEMORY, blob_id, put_output};
-use super::{Checkout, records};
 use crate::capture::item::{Content, Item, as_path};
 use crate::capture::journal::Shift;
-use crate::git::Git;
+use crate::git::{Git, Tracked};
 use crate::store::columns::bytes;
 use crate::{FileState, Result, Store, Transaction};
 
 /// How far back the reflog is read for one command.
 const STEPS: &str = "--max-count=1000";
+/// The mode of a submodule in a tree.
+const SUBMODULE: u32 = 0o160_000;
 
 /// For each path that differs between two commits, its blob in each.
 type Difference = HashMap<BString, [Option<ObjectId>; 2]>;
@@ -49,8 +51,8 @@ pub(in crate::capture) struct Moves {
 
 impl Moves {
     /// `None` if HEAD stayed where it was.
-    pub fn between(store: &Store, old: Option<&Checkout>, new: &Checkout) -> Result<Option<Self>> {
-        let old = old.filter(|old| old.prefix == new.prefix && old.identity == new.identity);
+    pub fn between(store: &Store, earlier: &[Checkout], new: &Checkout) -> Result<Option<Self>> {
+        let old = new.among(earlier);
         let (from, to) = (old.and_then(|old| old.head.as_deref()), new.head.as_deref());
         let (was_merging, merging) =
             (old.and_then(|old| old.merging.as_deref()), new.merging.as_deref());
@@ -182,23 +184,15 @@ fn names(id: ObjectId, content: &[u8]) -> bool {
 
 /// No commit is the same as an empty one.
 fn difference(git: &Git, from: Option<&str>, to: Option<&str>) -> Result<Difference> {
-    let Some(any) = from.or(to).and_then(|id| id.parse::<ObjectId>().ok()) else {
-        return Ok(Difference::new());
+    let blob = |file: Option<Tracked>| file.filter(|file| file.mode != SUBMODULE)?.id.parse().ok();
+    let files = match (from, to) {
+        (_, Some(to)) => git.differences(from, to)?,
+        (Some(from), None) => git.differences(None, from)?,
+        (None, None) => HashMap::new(),
     };
-    let empty = ObjectId::empty_tree(any.kind()).to_string();
-    let ends = [from, to].map(|id| id.unwrap_or(&empty));
-    let output =
-        git.run(&["diff-tree", "-r", "-z", "--no-renames", ends[0], ends[1], "--"], b"")?;
-    let mut fields = records(&output);
-    let mut difference = Difference::new();
-    while let (Some(summary), Some(path)) = (fields.next(), fields.next()) {
-        // `:<mode> <mode> <id> <id> <status>`, where the mode of a file or a link begins with 10 or 12.
-        let words: Vec<_> = summary[1..].split_str(" ").collect();
-        let blob = |side: usize| {
-            let is_blob = matches!(words.get(side)?, [b'1', b'0' | b'2', ..]);
-            ObjectId::from_hex(words.get(side + 2)?).ok().filter(|_| is_blob)
-        };
-        difference.insert(path.into(), [blob(0), blob(1)]);
-    }
-    Ok(difference)
+    let sides = |old, new| if to.is_some() { [old, new] } else { [new, old] };
+    Ok(files
+        .into_iter()
+        .map(|(path, file)| (bytes(&path).into(), sides(blob(file.old), blob(file.new))))
+        .collect())
 }

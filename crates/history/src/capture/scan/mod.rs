@@ -1,14 +1,18 @@
 //! Bringing the snapshot of the whole tree up to date.
 
 mod apply;
+mod inspect;
+mod place;
 mod read;
 mod walk;
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use rustix::fs::Stat;
 
 use self::apply::Apply;
+use self::inspect::Terms;
 pub(super) use self::read::fill;
 use self::walk::Walk;
 use super::repo::{Checkout, Repo};
@@ -80,7 +84,8 @@ pub(super) fn scan<T>(
         ))
     })?;
     let keeps_folders = open.iter().any(|call| call.is_live() && call.paths.is_none());
-    let survey = Walk::run(store, &folders, &known, limits, keeps_folders)?;
+    let terms = Terms { limits, keeps_folders, now: SystemTime::now() };
+    let survey = Walk::run(store, &folders, &known, terms)?;
     let is_project = survey.is_git() || !folders.is_empty();
     let Survey { mut visits, mut checkouts, mut warnings } = survey;
     visits.sort_by(|a, b| a.prefix.cmp(&b.prefix));

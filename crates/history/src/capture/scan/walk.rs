@@ -3,21 +3,21 @@
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, Stat};
+use rustix::fs::{Dir, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
+use super::inspect::{Inspector, Next, Terms, update};
+use super::place::Place;
 use super::{Origin, Survey, Unread, Visit};
-use crate::capture::Limits;
-use crate::capture::item::{Content, Item, as_path};
+use crate::capture::item::{Item, as_path};
 use crate::capture::repo::{Checkout, Repo};
-use crate::capture::rules::{IGNORE_FILE, Rules};
+use crate::capture::rules::IGNORE_FILE;
 use crate::capture::snapshot::{Encoded, Entry, Folder, Node, Standing};
 use crate::capture::stamp::{Stamp, stamps_folders};
-use crate::{Error, Loss, Result, Store};
+use crate::{Error, Result, Store};
 
 /// Each level holds a descriptor and some stack.
 const DEEPEST: usize = 200;
@@ -28,11 +28,8 @@ pub(super) struct Walk<'a> {
     root: &'a Path,
     folders: &'a Encoded,
     checkouts: &'a [Checkout],
-    limits: Limits,
-    /// A command that is running may ignore a folder that it has just damaged, so none is dropped meanwhile.
-    keeps_folders: bool,
+    terms: Terms,
     is_parallel: bool,
-    now: SystemTime,
     store_folder: Stat,
     /// Folders that share a device with this one are listed only when their stamp changes.
     stamping: Option<Stat>,
@@ -41,58 +38,29 @@ pub(super) struct Walk<'a> {
     survey: Mutex<Survey>,
 }
 
-/// What a folder inherits from those above it.
-#[derive(Clone)]
-struct Place {
-    prefix: Vec<u8>,
-    depth: usize,
-    origin: Origin,
-    is_ignored: bool,
-    rules: Arc<Rules>,
-    repo: Option<Arc<Repo>>,
-    /// The repository is the one that lent files to the last snapshot.
-    keeps_loans: bool,
-    /// And it tracks the same files.
-    keeps_index: bool,
-}
-
 impl<'a> Walk<'a> {
     pub fn run(
         store: &'a Store,
         folders: &'a Encoded,
         checkouts: &'a [Checkout],
-        limits: Limits,
-        keeps_folders: bool,
+        terms: Terms,
     ) -> Result<Survey> {
         let root = store.workspace();
-        let now = SystemTime::now();
         let dir = open(rustix::fs::CWD, root).map_err(Error::io("open", root))?;
         let walk = Self {
             root,
             folders,
             checkouts,
-            limits,
-            keeps_folders,
+            terms,
             is_parallel: folders.is_empty()
                 || folders.values().map(Vec::len).sum::<usize>() > WORTH_THREADS,
-            now,
             store_folder: rustix::fs::stat(store.folder())
                 .map_err(Error::io("find", store.folder()))?,
             stamping: rustix::fs::fstat(&dir).ok().filter(|_| stamps_folders(&dir)),
             loose: AtomicU64::new(0),
             survey: Mutex::default(),
         };
-        let place = Place {
-            prefix: Vec::new(),
-            depth: 0,
-            origin: Origin::Unseen,
-            is_ignored: false,
-            rules: Rules::without_git(),
-            repo: None,
-            keeps_loans: false,
-            keeps_index: true,
-        };
-        walk.folder(dir.as_fd(), place)?;
+        walk.folder(dir.as_fd(), Place::root())?;
         Ok(walk.survey.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -116,7 +84,7 @@ impl<'a> Walk<'a> {
             place.origin = Origin::Known;
         }
         let mut folder = known.unwrap_or_default();
-        let stamp = Stamp::new(&stat, self.now);
+        let stamp = Stamp::new(&stat, self.terms.now);
         let is_listed = folder.stamp.vouches_for(stamp)
             && self.stamping.is_some_and(|root| root.st_dev == stat.st_dev);
         if !is_listed {
@@ -136,52 +104,12 @@ impl<'a> Walk<'a> {
         is_changed |= !keeps_rules;
 
         let (mut unread, mut subfolders) = (Vec::new(), Vec::new());
+        let inspector = Inspector { dir, place: &place, is_listed, keeps_rules, terms: self.terms };
         for (position, entry) in folder.entries.iter_mut().enumerate() {
-            if entry.name.eq_ignore_ascii_case(b".git") {
-                is_changed |= update(&mut entry.node, Node::Skipped);
-                continue;
-            }
-            // An entry cannot change its kind without stamping the folder that it is in.
-            let stat = match (is_listed, &entry.node) {
-                (true, Node::Folder) => None,
-                _ => match rustix::fs::statat(dir, &entry.name[..], AtFlags::SYMLINK_NOFOLLOW) {
-                    Ok(stat) => {
-                        Some(stat).filter(|stat| !FileType::from_raw_mode(stat.st_mode).is_dir())
-                    }
-                    Err(Errno::NOENT) => {
-                        is_changed |= update(&mut entry.node, Node::File(Item::default()));
-                        continue;
-                    }
-                    Err(error) => return Err(self.failure(&place.prefix)(error)),
-                },
-            };
-            let keeps_kind = match &entry.node {
-                Node::File(item) => stat.is_some() && !item.is_absent(),
-                Node::Folder => stat.is_none(),
-                Node::Skipped => is_listed,
-            };
-            if !(keeps_rules
-                && keeps_kind
-                && (place.keeps_index || entry.standing == Standing::Plain))
-            {
-                let standing = place.standing(&entry.name, stat.is_none());
-                is_changed |= update(&mut entry.standing, standing);
-            }
-            let is_shut_out =
-                entry.standing == Standing::Ignored && (stat.is_none() || place.is_ignored);
-            if is_shut_out && !(self.keeps_folders && keeps_kind && entry.node != Node::Skipped) {
-                is_changed |= update(&mut entry.node, Node::Skipped);
-            } else if let Some(stat) = stat {
-                let (private, stamp) =
-                    (entry.standing == Standing::Ignored, Stamp::new(&stat, self.now));
-                if !matches!(&entry.node, Node::File(item) if self.is_current(&place, item, stamp, private))
-                {
-                    let was_known = matches!(&entry.node, Node::File(item) if !item.is_absent());
-                    entry.node = Node::File(Item { stamp, private, content: Loss::TooMany.into() });
-                    unread.push(Unread { position, stat, was_known });
-                }
-            } else {
-                subfolders.push(entry);
+            match inspector.inspect(entry, &mut is_changed).map_err(self.failure(&place.prefix))? {
+                Next::Nothing => {}
+                Next::Read { stat, was_known } => unread.push(Unread { position, stat, was_known }),
+                Next::Descend => subfolders.push(entry),
             }
         }
 
@@ -239,17 +167,8 @@ impl<'a> Walk<'a> {
         if place.depth > 0 && repo.is_linked() {
             return false;
         }
-        let now = &repo.checkout;
-        let then = self
-            .checkouts
-            .iter()
-            .find(|then| then.prefix == now.prefix && then.identity == now.identity);
-        place.keeps_loans = then.is_some();
-        place.keeps_index = then.is_some_and(|then| then.index.resembles(now.index));
-        place.is_ignored = false;
-        place.rules = repo.rules.clone();
-        self.report(|survey| survey.checkouts.push(now.clone()));
-        place.repo = Some(Arc::new(repo));
+        self.report(|survey| survey.checkouts.push(repo.checkout.clone()));
+        place.enter(repo, self.checkouts);
         true
     }
 
@@ -259,53 +178,16 @@ impl<'a> Walk<'a> {
         if self.folders.is_empty() && !in_own_repo {
             let more = folder.entries.len() as u64;
             let is_over = !self
+                .terms
                 .limits
                 .allows_copying(self.loose.fetch_add(more, Ordering::Relaxed) + more, 0);
             let mut is_project = false;
             self.report(|survey| is_project = survey.is_git());
             if is_over && !is_project {
-                return Err(self.limits.refusal(self.root));
+                return Err(self.terms.limits.refusal(self.root));
             }
         }
         Ok(())
-    }
-
-    fn is_current(&self, place: &Place, item: &Item, stamp: Stamp, private: bool) -> bool {
-        item.stamp.vouches_for(stamp)
-            && item.private == private
-            && match (&item.content, item.loss()) {
-                (Content::Lent { .. }, _) => place.keeps_loans,
-                (_, Some(Loss::TooLarge { size })) => !self.limits.allows_file(size, private),
-                _ => true,
-            }
-    }
-}
-
-impl Place {
-    fn standing(&self, name: &[u8], is_folder: bool) -> Standing {
-        let path = [&self.prefix, name].concat();
-        if !self.is_ignored && !self.rules.ignore(&path, is_folder) {
-            Standing::Plain
-        } else if self.repo.as_ref().is_some_and(|repo| repo.tracks(&path)) {
-            Standing::Forced
-        } else {
-            Standing::Ignored
-        }
-    }
-
-    fn inner(&self, entry: &Entry) -> Self {
-        let origin = match (self.origin, &entry.node) {
-            (Origin::New(folders), _) => Origin::New(folders + 1),
-            (Origin::Known, Node::File(_)) => Origin::New(1),
-            _ => Origin::Unseen,
-        };
-        Self {
-            prefix: [&self.prefix, &entry.name[..], b"/"].concat(),
-            depth: self.depth + 1,
-            origin,
-            is_ignored: entry.standing != Standing::Plain,
-            ..self.clone()
-        }
     }
 }
 
@@ -342,9 +224,4 @@ fn relist(dir: BorrowedFd<'_>, folder: &mut Folder) -> rustix::io::Result<bool> 
         folder.entries.push(kept.unwrap_or_else(new));
     }
     Ok(true)
-}
-
-/// Says whether the value changed.
-fn update<T: PartialEq>(slot: &mut T, value: T) -> bool {
-    std::mem::replace(slot, value) != *slot
 }
