@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+#[cfg(feature = "beehist")]
+mod beehist;
 #[cfg(feature = "beekeeper")]
 mod beekeeper;
 #[cfg(feature = "beetail")]

@@ -4,6 +4,7 @@
 //! own, which holds the model and is confined by [`isolation`].
 
 mod agent;
+mod beehist;
 mod beekeeper;
 mod beetail;
 mod isolation;
@@ -48,7 +49,10 @@ impl Case {
 }
 
 fn cases() -> Vec<Case> {
-    [zzz::cases, beekeeper::cases, beetail::cases].into_iter().flat_map(|cases| cases()).collect()
+    [zzz::cases, beekeeper::cases, beehist::cases, beetail::cases]
+        .into_iter()
+        .flat_map(|cases| cases())
+        .collect()
 }
 
 pub fn run(built: &Built, filter: &str) -> Result<()> {
