@@ -12,11 +12,13 @@
 //! let store = Store::open(&state, &project)?;
 //! let head = store.head()?;
 //! store.write(|tx| -> Result<_, Box<dyn std::error::Error>> {
-//!     let revision = tx.add_revision(&NewRevision { instructions: "Add a note".into(), ..Default::default() })?;
+//!     let request = NewRevision { instructions: "Add a note".into(), ..Default::default() };
+//!     let revision = tx.add_revision(&request)?;
 //!     let before = tx.save("note.txt")?;
 //!     std::fs::write(store.workspace().join("note.txt"), "hello")?;
 //!     let after = tx.save("note.txt")?;
-//!     Ok(tx.add_change(revision, &NewChange { path: "note.txt".into(), before, after, head, ..Default::default() })?)
+//!     let change = NewChange { path: "note.txt".into(), before, after, head, ..Default::default() };
+//!     Ok(tx.add_change(revision, &change)?)
 //! })?;
 //!
 //! assert!(store.undo(&Request::default())?.is_complete());
@@ -43,5 +45,9 @@ pub use revision::{
     ToolCall, Transcript,
 };
 pub use state::{Blob, FileState, Hash, Loss};
-pub use store::{Cleared, Compaction, Damage, Filter, Packed, Policy, Store, Transaction, Verification};
-pub use undo::{Action, AuditEntry, Effect, FileReport, Outcome, Reason, Recovery, Report, Request};
+pub use store::{
+    Cleared, Compaction, Damage, Filter, Packed, Policy, Store, Transaction, Verification,
+};
+pub use undo::{
+    Action, AuditEntry, Effect, FileReport, Outcome, Reason, Recovery, Report, Request,
+};

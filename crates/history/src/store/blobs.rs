@@ -92,7 +92,8 @@ impl Store {
     /// Damage shows only at the end, so what `out` was given counts for nothing after an error.
     pub(crate) fn stream(&self, blob: Blob, out: &mut dyn Write) -> Result<()> {
         let mut query = self.sql().prepare_cached(
-            "SELECT data FROM chunks WHERE blob = (SELECT id FROM blobs WHERE hash = ?) ORDER BY position",
+            "SELECT data FROM chunks WHERE blob = (SELECT id FROM blobs WHERE hash = ?)
+             ORDER BY position",
         )?;
         let mut rows = query.query([blob.hash])?;
         let mut hasher = blake3::Hasher::new();

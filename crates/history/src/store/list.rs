@@ -10,8 +10,8 @@ use crate::{
     Change, ChangeId, Counts, Error, Result, Revision, RevisionId, Store, Tier, Transcript,
 };
 
-const REVISIONS: &str = "SELECT id, time, warm, active, reverted, restored, superseded, dropped, agent, session, model, \
-                         instructions, uncertain FROM revisions";
+const REVISIONS: &str = "SELECT id, time, warm, active, reverted, restored, superseded, dropped, \
+                         agent, session, model, instructions, uncertain FROM revisions";
 /// Matches the file `:path` and all below it, by a range so that the index serves: `0` follows `/`.
 const AT_OR_BELOW: &str =
     "(path = :path OR path > CAST(:path || '/' AS BLOB) AND path < CAST(:path || '0' AS BLOB))";

@@ -5,6 +5,7 @@ mod blobs;
 pub(crate) mod columns;
 mod compact;
 mod list;
+mod prune;
 mod record;
 mod verify;
 

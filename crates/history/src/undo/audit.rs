@@ -36,7 +36,8 @@ impl Store {
         let mut entries = Vec::new();
         let limit = limit.unwrap_or(usize::MAX);
         let mut query = self.sql().prepare(
-            "SELECT id, time, action, revision, caller, backtrace FROM operations WHERE NOT pending ORDER BY id DESC",
+            "SELECT id, time, action, revision, caller, backtrace FROM operations
+             WHERE NOT pending ORDER BY id DESC",
         )?;
         let mut operations = query.query([])?;
         while entries.len() < limit

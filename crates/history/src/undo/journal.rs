@@ -159,7 +159,8 @@ impl Store {
     pub(super) fn last_step(&self, revision: RevisionId, path: &Path) -> Result<Option<Step>> {
         let query = format!(
             "{STEPS} CROSS JOIN operations ON operations.id = operation
-             WHERE path = ? AND revision = ? AND action != ? AND found != wanted ORDER BY steps.id DESC LIMIT 1"
+             WHERE path = ? AND revision = ? AND action != ? AND found != wanted
+             ORDER BY steps.id DESC LIMIT 1"
         );
         Ok(self.rows(&query, (columns::bytes(path), revision, Json(Action::Recover)), step)?.pop())
     }

@@ -89,7 +89,8 @@ impl Store {
             _ => {
                 "SELECT revisions.id, true FROM revisions
                  LEFT JOIN operations ON revision = revisions.id AND action = ? AND effective
-                 WHERE reverted > 0 GROUP BY revisions.id ORDER BY max(operations.id) DESC, revisions.id"
+                 WHERE reverted > 0 GROUP BY revisions.id
+                 ORDER BY max(operations.id) DESC, revisions.id"
             }
         };
         let candidates = self

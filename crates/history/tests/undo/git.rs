@@ -171,7 +171,8 @@ fn a_commit_in_a_nested_repository_protects() {
 #[test]
 fn work_destroyed_in_a_nested_repository_comes_back_each_time() {
     let scene = numbered();
-    let head = scene.sh("git init -q inner; cd inner; echo old > f; git add f; git commit -qm first; git rev-parse HEAD");
+    scene.sh("git init -q inner; cd inner; echo old > f; git add f; git commit -qm first");
+    let head = scene.sh("git -C inner rev-parse HEAD");
     let save = || scene.store.write(|tx| tx.save("inner/f")).unwrap();
     let (revision, after) = (scene.revision(), save());
     scene.write("inner/f", "unsaved");
