@@ -8,6 +8,8 @@ mod beehist;
 mod beekeeper;
 #[cfg(feature = "beetail")]
 mod beetail;
+#[cfg(feature = "beewatch")]
+mod beewatch;
 #[cfg_attr(not(all(feature = "zzz", feature = "beetail")), allow(dead_code, unused_imports))]
 mod support;
 #[cfg(feature = "zzz")]

@@ -7,6 +7,7 @@ mod agent;
 mod beehist;
 mod beekeeper;
 mod beetail;
+mod beewatch;
 mod isolation;
 mod model;
 mod scene;
@@ -49,7 +50,7 @@ impl Case {
 }
 
 fn cases() -> Vec<Case> {
-    [zzz::cases, beekeeper::cases, beehist::cases, beetail::cases]
+    [zzz::cases, beekeeper::cases, beehist::cases, beetail::cases, beewatch::cases]
         .into_iter()
         .flat_map(|cases| cases())
         .collect()

@@ -60,12 +60,12 @@ pub fn run(config: Config, once: bool, json: bool) -> Result<ExitCode> {
     let control = Arc::new(Control::default());
     let signalled = control.clone();
     on_stop(move |stop| {
+        signalled.stop();
         if stop == Stop::Now {
             signalled.aborted.store(true, Ordering::Relaxed);
         } else if signalled.is_busy.load(Ordering::Relaxed) {
             say("stopping after this request; press Ctrl-C again to stop now");
         }
-        signalled.stop();
     })
     .map_err(Failure::new)?;
 

@@ -111,6 +111,10 @@ impl Running {
         self.child.try_wait().unwrap().is_some()
     }
 
+    pub fn stdout(&self) -> String {
+        read_lossy(self.stdout.path())
+    }
+
     pub fn stderr(&self) -> String {
         read_lossy(self.stderr.path())
     }
@@ -131,7 +135,7 @@ impl Running {
     fn output(&mut self) -> Output {
         Output {
             code: self.child.try_wait().unwrap().and_then(|status| status.code()),
-            stdout: read_lossy(self.stdout.path()),
+            stdout: self.stdout(),
             stderr: self.stderr(),
         }
     }

@@ -251,7 +251,8 @@ impl FollowUps {
             0 => self.used = 0,
             // As likely the user's, saved while an ordinary request ran. There are only so many.
             1 => {}
-            _ if self.used < self.limit => self.used += 1,
+            // The count starts afresh with each watcher, but the generation is stored.
+            _ if self.used.max(generation - 2) < self.limit => self.used += 1,
             _ => return false,
         }
         true

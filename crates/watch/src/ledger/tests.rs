@@ -113,6 +113,7 @@ fn only_a_closing_token_is_due_at_once() {
 #[test]
 fn follow_ups_are_counted_from_the_last_ordinary_request() {
     let mut follow_ups = FollowUps::new(2);
-    let admitted = [0, 1, 1, 1, 2, 3, 2, 1, 2, 0, 2].map(|next| u8::from(follow_ups.admit(next)));
-    assert_eq!(admitted, [1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1]);
+    let admitted =
+        [0, 1, 1, 1, 2, 3, 2, 1, 2, 0, 2, 4].map(|next| u8::from(follow_ups.admit(next)));
+    assert_eq!(admitted, [1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1, 0]);
 }

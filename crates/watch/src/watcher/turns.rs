@@ -112,6 +112,7 @@ impl Engine {
             self.start(&file, &entry.clone(), &source)?;
         } else {
             self.tracker.ledger.update(id, |entry| entry.state = State::Held(Hold::FollowUp));
+            self.store.save(&mut self.tracker.ledger)?;
             self.tell_of_holds(|held| held == id);
         }
         Ok(true)
