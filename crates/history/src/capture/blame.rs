@@ -25,8 +25,9 @@ impl<'a> Suspect<'a> {
 
 /// The rows that `call` takes as it ends. What it leaves, one of the `open` calls takes later.
 ///
-/// An edit tool takes its own paths. A command takes everything but what another session's edit tool is at, and
-/// what only another session's command names. Its own session's calls may have been denied, and share its revision.
+/// An edit tool takes its own paths. A command takes everything but what another session's edit
+/// tool is at, and what only another session's command names. Its own session's calls may have been
+/// denied, and share its revision.
 pub(super) fn claim(call: &Open, open: &[Open], mut rows: Vec<Row>) -> Vec<Row> {
     let own = Suspect::new(call);
     let is_rival = |other: &&Open| other.is_live() && other.session.id != call.session.id;
@@ -44,7 +45,8 @@ pub(super) fn claim(call: &Open, open: &[Open], mut rows: Vec<Row>) -> Vec<Row> 
     rows
 }
 
-/// Joins the rows of a path that follow on from each other. A gap is where another call's change was.
+/// Joins the rows of a path that follow on from each other. A gap is where another call's change
+/// was.
 pub(super) fn join(mut rows: Vec<Row>) -> Vec<Shift> {
     rows.sort_by(|a, b| (&a.shift.path, a.id).cmp(&(&b.shift.path, b.id)));
     let mut shifts: Vec<Shift> = Vec::new();

@@ -20,6 +20,8 @@ pub(super) struct Open {
     pub checkouts: Vec<Checkout>,
     /// In milliseconds since 1970.
     pub began: i64,
+    /// See [`undone::latest`](super::undone::latest).
+    pub last_undo: i64,
     pub life: Life,
 }
 

@@ -9,7 +9,8 @@ use super::repo::{Checkout, Moves, Returned, Verdict};
 use super::{Captured, snapshot};
 use crate::{FileState, NewChange, Result, RevisionId, Transaction};
 
-/// Records `shifts` in the revision that `revision` gives, which is not asked if nothing is left of them.
+/// Records `shifts` in the revision that `revision` gives, which is not asked if nothing is left of
+/// them.
 pub(super) fn record(
     tx: &Transaction<'_>,
     call: &Open,

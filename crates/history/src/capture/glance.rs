@@ -33,7 +33,8 @@ pub(super) struct Target {
     missing_folders: u32,
 }
 
-/// Where writing to `paths` may land: on each link along the way, since a tool may follow it or replace it.
+/// Where writing to `paths` may land: on each link along the way, since a tool may follow it or
+/// replace it.
 pub(super) fn targets(store: &Store, paths: &[PathBuf]) -> Vec<Target> {
     let mut targets = Vec::new();
     for path in paths {
@@ -70,29 +71,28 @@ pub(super) fn look(
     let mut repos = Vec::new();
     for Target { path, missing_folders } in targets {
         let after = item(tx, path, limits, &mut repos)?;
-        if is_watched {
-            let glanced = tx
-                .rows("SELECT item FROM capture_glances WHERE path = ?", [&path[..]], binary)?
-                .pop();
-            let before = match glanced {
-                None if !path.starts_with(b"/") => snapshot::item(tx, path)?,
-                glanced => glanced,
-            };
-            if let Some(before) = before {
-                let shift = Shift {
-                    path: path.clone(),
-                    before,
-                    after: after.clone(),
-                    new_folders: *missing_folders,
-                };
-                journal::note(tx, &shift)?;
-            }
+        if is_watched && let Some(before) = last_seen(tx, path)? {
+            let (path, after) = (path.clone(), after.clone());
+            journal::note(tx, &Shift { path, before, after, new_folders: *missing_folders })?;
         }
-        let insert = "REPLACE INTO capture_glances (path, item, pin) VALUES (?, ?, ?)";
-        tx.sql().prepare_cached(insert)?.execute((&path[..], Binary(&after), after.pin()))?;
+        remember(tx, path, &after)?;
     }
     let checkouts: Vec<Checkout> = repos.into_iter().map(|repo| repo.checkout).collect();
     Ok(Sight { checkouts, warnings: Vec::new() })
+}
+
+/// By a glance, or else by the snapshot.
+pub(super) fn last_seen(store: &Store, path: &[u8]) -> Result<Option<Item>> {
+    match store.rows("SELECT item FROM capture_glances WHERE path = ?", [path], binary)?.pop() {
+        None => snapshot::item(store, path),
+        glanced => Ok(glanced),
+    }
+}
+
+pub(super) fn remember(tx: &Transaction<'_>, path: &[u8], item: &Item) -> Result<()> {
+    let insert = "REPLACE INTO capture_glances (path, item, pin) VALUES (?, ?, ?)";
+    tx.sql().prepare_cached(insert)?.execute((path, Binary(item), item.pin()))?;
+    Ok(())
 }
 
 fn item(tx: &Transaction<'_>, path: &[u8], limits: Limits, repos: &mut Vec<Repo>) -> Result<Item> {
@@ -115,7 +115,7 @@ fn item(tx: &Transaction<'_>, path: &[u8], limits: Limits, repos: &mut Vec<Repo>
 }
 
 /// Whether a rule names the path or a folder above it. The index, which may be large, is not asked.
-fn is_ignored(root: &Path, path: &[u8], repos: &mut Vec<Repo>) -> bool {
+pub(super) fn is_ignored(root: &Path, path: &[u8], repos: &mut Vec<Repo>) -> bool {
     let mut rules = Rules::without_git();
     let (mut is_ignored, mut prefix) = (false, &path[..0]);
     loop {
@@ -146,7 +146,7 @@ pub(super) struct Glance {
 impl Glance {
     /// Hands the path back to a snapshot that is newer.
     pub fn yield_to_snapshot(&self, tx: &Transaction<'_>, open: &[Open]) -> Result<()> {
-        let seen = if self.path.starts_with(b"/") { None } else { snapshot::item(tx, &self.path)? };
+        let seen = snapshot::item(tx, &self.path)?;
         let has_it =
             seen.as_ref().is_some_and(|seen| seen.loss().is_none() || !self.item.is_same(seen));
         if let Some(after) = seen.filter(|_| !open.is_empty()) {

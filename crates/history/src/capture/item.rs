@@ -65,7 +65,8 @@ impl Item {
         }
     }
 
-    /// Whether `later` is known to be the same file. A lent file and a copy may be equal all the same.
+    /// Whether `later` is known to be the same file. A lent file and a copy may be equal all the
+    /// same.
     pub fn is_same(&self, later: &Self) -> bool {
         match (self.loss(), later.loss()) {
             (None, None) => self.content == later.content || self.stamp.vouches_for(later.stamp),

@@ -13,7 +13,8 @@ pub struct Limits {
     pub file_bytes: u64,
     /// The largest ignored file that a snapshot takes: 1 MiB by default.
     pub ignored_file_bytes: u64,
-    /// The most files that one snapshot copies: 50,000 by default. Those that git holds do not count.
+    /// The most files that one snapshot copies: 50,000 by default. Those that git holds do not
+    /// count.
     ///
     /// Outside git, a folder that has more at its first snapshot is refused.
     pub copied_files: u64,

@@ -1,6 +1,7 @@
 //! Recording what an agent's tools change, from one look before each call and one after.
 //!
-//! A [`Recorder`] keeps all its state in the [`Store`](crate::Store), so each step may be taken by another process.
+//! A [`Recorder`] keeps all its state in the [`Store`](crate::Store), so each step may be taken by
+//! another process.
 //!
 //! ```
 //! use history::Store;
@@ -36,6 +37,7 @@ mod snapshot;
 mod stamp;
 mod tables;
 mod turns;
+mod undone;
 mod workspace;
 
 use std::path::PathBuf;

@@ -9,7 +9,9 @@ use super::glance::{self, Target};
 use super::item::as_path;
 use super::locks::Pulse;
 use super::tables::TABLES;
-use super::{Call, Captured, Limits, Scope, Session, Sight, blame, changes, journal, scan, turns};
+use super::{
+    Call, Captured, Limits, Scope, Session, Sight, blame, changes, journal, scan, turns, undone,
+};
 use crate::{Result, Store, Transaction, Transcript};
 
 /// How long a call may stay open before it is settled, and how long it is kept after that.
@@ -50,7 +52,8 @@ impl<'a> Recorder<'a> {
         Self { store, limits }
     }
 
-    /// Gathers the session's next calls under `prompt`. Their revision appears with the first change.
+    /// Gathers the session's next calls under `prompt`. Their revision appears with the first
+    /// change.
     pub fn begin_turn(&self, session: &Session, prompt: &str) -> Result<()> {
         self.settle_where(|call| is_left_by(call, session))?;
         self.store.write(|tx| turns::begin(tx, session, prompt))
@@ -84,9 +87,11 @@ impl<'a> Recorder<'a> {
         self.close(session, call, None)
     }
 
-    /// As [`after`](Self::after), for a call that waited for approval and then ran for only `ran_for`.
+    /// As [`after`](Self::after), for a call that waited for approval and then ran for only
+    /// `ran_for`.
     ///
-    /// A file that changed only during the wait goes into an [uncertain](crate::NewRevision::uncertain) revision.
+    /// A file that changed only during the wait goes into an
+    /// [uncertain](crate::NewRevision::uncertain) revision.
     pub fn after_timed(
         &self,
         session: &Session,
@@ -96,8 +101,8 @@ impl<'a> Recorder<'a> {
         self.close(session, call, SystemTime::now().checked_sub(ran_for.saturating_add(REPORTING)))
     }
 
-    /// As [`before`](Self::before), for a call that this process sees to its end. If it dies, the next
-    /// snapshot settles the call.
+    /// As [`before`](Self::before), for a call that this process sees to its end. If it dies, the
+    /// next snapshot settles the call.
     pub fn start(&self, session: &Session, call: &Call) -> Result<Running<'a>> {
         let pulse = Pulse::start(self.store, &calls::key(session, call))?;
         let Captured { warnings, .. } = self.open(session, call, Life::Watched)?;
@@ -110,10 +115,12 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Settles the calls whose process has died, or that have waited longer than `patience` for their "after".
+    /// Settles the calls whose process has died, or that have waited longer than `patience` for
+    /// their "after".
     ///
     /// What changed since such a call began may be the user's, so it goes into an
-    /// [uncertain](crate::NewRevision::uncertain) revision. An "after" that is only late still works.
+    /// [uncertain](crate::NewRevision::uncertain) revision. An "after" that is only late still
+    /// works.
     pub fn settle(&self, patience: Duration) -> Result<Captured> {
         self.settle_where(|call| self.is_abandoned(call, patience))
     }
@@ -135,10 +142,19 @@ impl<'a> Recorder<'a> {
             }
             let (session, description) = (session.clone(), call.description.clone());
             let (cursor, began) = (journal::cursor(tx)?, tx.now().as_millisecond());
-            calls::save(
-                tx,
-                &Open { key, session, description, paths, cursor, checkouts, began, life },
-            )?;
+            let last_undo = undone::latest(tx)?;
+            let call = Open {
+                key,
+                session,
+                description,
+                paths,
+                cursor,
+                checkouts,
+                began,
+                last_undo,
+                life,
+            };
+            calls::save(tx, &call)?;
             Ok(Captured { warnings, ..Captured::default() })
         })
     }
@@ -203,7 +219,8 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// For a command, the snapshot must be new. The rows stay in the journal for whoever can be sure of them.
+    /// For a command, the snapshot must be new. The rows stay in the journal for whoever can be
+    /// sure of them.
     fn give_up(&self, tx: &Transaction<'_>, call: Open) -> Result<Captured> {
         if let Some(paths) = &call.paths {
             glance::look(tx, paths, self.limits, true)?;
@@ -235,6 +252,7 @@ impl<'a> Recorder<'a> {
         match paths {
             None => scan::scan(self.store, self.limits, then),
             Some(paths) => self.store.write(|tx| {
+                undone::catch_up(tx)?;
                 let is_watched = !calls::all(tx)?.is_empty();
                 then(tx, glance::look(tx, paths, self.limits, is_watched)?)
             }),
@@ -264,7 +282,8 @@ fn is_left_by(call: &Open, session: &Session) -> bool {
     call.life == Life::Awaited && call.session.id == session.id
 }
 
-/// Moving a folder stamps none of the files in it, and removing a file stamps only its folder, so those count too.
+/// Moving a folder stamps none of the files in it, and removing a file stamps only its folder, so
+/// those count too.
 fn is_untouched_since(root: &Path, path: &Path, time: SystemTime) -> bool {
     let stamps = path.ancestors().filter_map(|part| root.join(part).symlink_metadata().ok());
     let last = stamps.map(|meta| meta.ctime()).max().unwrap_or_default();

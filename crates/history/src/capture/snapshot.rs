@@ -96,6 +96,9 @@ pub(super) fn pin(tx: &Transaction<'_>, path: &[u8], item: &Item) -> Result<()> 
 
 /// What the snapshot has at `path`. `None` if it does not reach there.
 pub(super) fn item(store: &Store, path: &[u8]) -> Result<Option<Item>> {
+    if path.starts_with(b"/") {
+        return Ok(None);
+    }
     let mut lowest = path;
     loop {
         let (prefix, name) = split(lowest);

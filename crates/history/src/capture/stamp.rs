@@ -14,7 +14,8 @@ const COARSE_TICK: Duration = Duration::from_millis(2020);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Stamp {
     digest: [u8; 8],
-    /// Its tick was over when it was taken. Within one tick, a second write leaves the same metadata.
+    /// Its tick was over when it was taken. Within one tick, a second write leaves the same
+    /// metadata.
     pub settled: bool,
 }
 
@@ -49,6 +50,12 @@ impl Stamp {
     }
 }
 
+/// A mode has 16 bits on some systems.
+#[allow(clippy::useless_conversion)]
+pub(super) fn permissions(stat: &Stat) -> u32 {
+    u32::from(stat.st_mode) & 0o7777
+}
+
 /// Each step is one-to-one, so lists that differ in a single number never collide.
 pub(super) fn digest(numbers: impl IntoIterator<Item = u64>) -> u64 {
     numbers.into_iter().fold(1, |digest, number| {
@@ -57,7 +64,8 @@ pub(super) fn digest(numbers: impl IntoIterator<Item = u64>) -> u64 {
     })
 }
 
-/// Whether adding an entry is known to stamp a folder here. On some shared file systems it does not.
+/// Whether adding an entry is known to stamp a folder here. On some shared file systems it does
+/// not.
 #[cfg(target_os = "linux")]
 pub(super) fn stamps_folders(folder: impl std::os::fd::AsFd) -> bool {
     // ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS and bcachefs.
@@ -74,7 +82,8 @@ pub(super) fn stamps_folders(folder: impl std::os::fd::AsFd) -> bool {
     rustix::fs::fstatfs(folder).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
 }
 
-/// Whether adding an entry is known to stamp a folder here. On some shared file systems it does not.
+/// Whether adding an entry is known to stamp a folder here. On some shared file systems it does
+/// not.
 #[cfg(not(target_os = "linux"))]
 pub(super) fn stamps_folders(folder: impl std::os::fd::AsFd) -> bool {
     let name = |system: rustix::fs::StatFs| system.f_fstypename.map(|letter| letter as u8);

@@ -15,8 +15,8 @@ pub struct Workspace {
 impl Workspace {
     /// The nearest git work tree at or above `start`, or else `start` itself.
     ///
-    /// `home`, the folders above it and `/` are refused, even if they are work trees. This starts no process and
-    /// lists no folder.
+    /// `home`, the folders above it and `/` are refused, even if they are work trees. This starts
+    /// no process and lists no folder.
     pub fn find(start: &Path, home: Option<&Path>) -> Result<Self> {
         let start = start.canonicalize().map_err(Error::io("find", start))?;
         let home = home.and_then(|home| home.canonicalize().ok());

@@ -83,3 +83,14 @@ fn a_denied_edit_does_not_hide_the_command_that_does_it_instead() {
     assert_eq!(ends(&scene, "agent", &command("sed")), ["a: 0 > 1"]);
     assert_eq!(scene.step(|recorder| recorder.settle(Default::default())).changes, 0);
 }
+
+#[test]
+fn what_an_undo_writes_during_a_call_is_not_that_call_s() {
+    let scene = scene();
+    scene.run("echo bad > a; echo bad > b; touch new");
+    scene.before("other", &command("build"));
+    scene.sh("echo built > out");
+    scene.undo();
+    scene.sh("echo again > b");
+    assert_eq!(ends(&scene, "other", &command("build")), ["b: 0 > again", "out: - > built"]);
+}

@@ -143,3 +143,13 @@ fn compaction_spares_what_a_later_change_needs_and_no_more() {
     assert_eq!((scene.count("blobs"), scene.count("capture_journal")), (1, 0));
     assert_eq!(scene.run("rm file"), ["file: two > -"]);
 }
+
+#[test]
+fn a_private_folder_comes_back_private() {
+    let scene = Scene::folder("mkdir keys; echo k > keys/k");
+    scene.warm_up();
+    scene.sh("chmod 700 keys");
+    scene.run("rm -r keys");
+    scene.undo();
+    assert_eq!(scene.sh("ls -ld keys | cut -c 1-10"), "drwx------\n");
+}

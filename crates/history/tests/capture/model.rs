@@ -26,7 +26,8 @@ impl Open {
     }
 }
 
-/// The shell's agent keeps off the file that the other is editing, and the user writes only when no call could.
+/// The shell's agent keeps off the file that the other is editing, and the user writes only when no
+/// call could.
 #[test]
 fn each_call_records_its_own_writes_and_no_others() {
     for seed in 0..6 {

@@ -106,7 +106,8 @@ impl Repo {
         self.shared.git_dir().join("commondir").exists()
     }
 
-    /// Whether its objects are safe from a command that removes its folder, or that folder is the workspace.
+    /// Whether its objects are safe from a command that removes its folder, or that folder is the
+    /// workspace.
     pub fn may_lend(&self) -> bool {
         self.checkout.prefix.is_empty()
             || !as_path(&self.checkout.common_dir).starts_with(&self.work_dir)

@@ -29,7 +29,8 @@ enum Object {
 }
 
 impl Returned {
-    /// Copies each lent item into the store, from whichever of `checkouts` around its path still has it.
+    /// Copies each lent item into the store, from whichever of `checkouts` around its path still
+    /// has it.
     pub fn fetch<'a>(
         tx: &Transaction<'_>,
         checkouts: impl Iterator<Item = &'a Checkout>,

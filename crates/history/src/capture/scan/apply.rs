@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bstr::BString;
 
 use super::{Origin, Visit};
-use crate::capture::item::Item;
+use crate::capture::item::{Item, as_path};
 use crate::capture::journal::{self, Shift};
 use crate::capture::snapshot::{self, Encoded, Folder, Node};
 use crate::{Result, Transaction};
@@ -43,6 +43,9 @@ impl Apply<'_> {
                     new_folders,
                 )?;
             }
+        }
+        if let Some(path) = visit.prefix.strip_suffix(b"/") {
+            self.tx.note_folder(as_path(path), visit.mode)?;
         }
         snapshot::set_folder(self.tx, &visit.prefix, &visit.folder)
     }

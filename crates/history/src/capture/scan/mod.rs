@@ -17,7 +17,7 @@ pub(super) use self::read::fill;
 use self::walk::Walk;
 use super::repo::{Checkout, Repo};
 use super::snapshot::{self, Folder};
-use super::{Limits, Sight, calls, glance, locks};
+use super::{Limits, Sight, calls, glance, locks, undone};
 use crate::{Result, Store, Transaction};
 
 /// What a walk found.
@@ -37,6 +37,7 @@ impl Survey {
 /// A folder that is not as the snapshot has it.
 struct Visit {
     prefix: Vec<u8>,
+    mode: u32,
     origin: Origin,
     repo: Option<Arc<Repo>>,
     folder: Folder,
@@ -75,13 +76,12 @@ pub(super) fn scan<T>(
     then: impl FnOnce(&Transaction<'_>, Sight) -> Result<T>,
 ) -> Result<T> {
     let _turn = locks::snapshot(store)?;
-    let (folders, known, last_glance, open) = store.consistently(|| {
-        Ok((
-            snapshot::folders(store)?,
-            snapshot::checkouts(store)?,
-            glance::last(store)?,
-            calls::all(store)?,
-        ))
+    let open = calls::all(store)?;
+    if undone::overdue(store, &open)?.is_some() {
+        store.write(undone::catch_up)?;
+    }
+    let (folders, known, last_glance) = store.consistently(|| {
+        Ok((snapshot::folders(store)?, snapshot::checkouts(store)?, glance::last(store)?))
     })?;
     let keeps_folders = open.iter().any(|call| call.is_live() && call.paths.is_none());
     let terms = Terms { limits, keeps_folders, now: SystemTime::now() };
@@ -102,6 +102,8 @@ pub(super) fn scan<T>(
     }
     store.write(|tx| {
         read::copy(tx, &jobs, &mut visits)?;
+        // An undo may have ended during the walk.
+        undone::catch_up(tx)?;
         let open = calls::all(tx)?;
         let glances = glance::all(tx)?;
         let glanced = glances.iter().map(|glance| &glance.path).collect();

@@ -13,6 +13,7 @@ use crate::capture::Limits;
 use crate::capture::item::{Content, Item, as_path};
 use crate::capture::repo::Lender;
 use crate::capture::snapshot::Node;
+use crate::capture::stamp::permissions;
 use crate::tree::Tree;
 use crate::{Blob, Error, FileState, Loss, Packed, Result, Transaction};
 
@@ -39,7 +40,8 @@ impl Job {
     }
 }
 
-/// Settles the files that are too large or that git holds, and returns the rest, the most needed first.
+/// Settles the files that are too large or that git holds, and returns the rest, the most needed
+/// first.
 pub(super) fn to_copy(visits: &mut [Visit], limits: Limits) -> Vec<Job> {
     let mut by_repo = BTreeMap::<_, Vec<_>>::new();
     for (at, visit) in visits.iter_mut().enumerate() {
@@ -93,10 +95,7 @@ fn sort_out(
         } else if FileType::from_raw_mode(file.stat.st_mode).is_file()
             && let Some(id) = borrow(&path, &file.stat)
         {
-            // A mode has 16 bits on some systems.
-            #[allow(clippy::useless_conversion)]
-            let mode = u32::from(file.stat.st_mode) & 0o7777;
-            item.content = Content::Lent { id, mode };
+            item.content = Content::Lent { id, mode: permissions(&file.stat) };
         } else {
             jobs.push(Job {
                 path,
@@ -150,7 +149,8 @@ pub(super) fn copy(tx: &Transaction<'_>, jobs: &[Job], visits: &mut [Visit]) -> 
     Ok(())
 }
 
-/// Gives `item` the content at `path`. Its stamp is older than the content, so a write meanwhile shows next time.
+/// Gives `item` the content at `path`. Its stamp is older than the content, so a write meanwhile
+/// shows next time.
 pub(in crate::capture) fn fill(
     tree: &Tree,
     path: &[u8],

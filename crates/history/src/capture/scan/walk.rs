@@ -16,7 +16,7 @@ use crate::capture::item::{Item, as_path};
 use crate::capture::repo::{Checkout, Repo};
 use crate::capture::rules::IGNORE_FILE;
 use crate::capture::snapshot::{Encoded, Entry, Folder, Node, Standing};
-use crate::capture::stamp::{Stamp, stamps_folders};
+use crate::capture::stamp::{Stamp, permissions, stamps_folders};
 use crate::{Error, Result, Store};
 
 /// Each level holds a descriptor and some stack.
@@ -122,7 +122,14 @@ impl<'a> Walk<'a> {
         if is_changed || !unread.is_empty() {
             let Place { prefix, origin, repo, .. } = place;
             self.report(|survey| {
-                survey.visits.push(Visit { prefix, origin, repo, folder, unread })
+                survey.visits.push(Visit {
+                    prefix,
+                    mode: permissions(&stat),
+                    origin,
+                    repo,
+                    folder,
+                    unread,
+                })
             });
         }
         Ok(Node::Folder)
@@ -200,7 +207,8 @@ fn open(from: BorrowedFd<'_>, path: &Path) -> rustix::io::Result<OwnedFd> {
     )
 }
 
-/// Makes the entries those of `dir`; a new one starts as an absent file. Says whether any came or went.
+/// Makes the entries those of `dir`; a new one starts as an absent file. Says whether any came or
+/// went.
 fn relist(dir: BorrowedFd<'_>, folder: &mut Folder) -> rustix::io::Result<bool> {
     let mut names = Vec::new();
     for entry in Dir::read_from(dir)? {
