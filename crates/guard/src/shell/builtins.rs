@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::budget::Budget;
-use super::part::{assignment, decode};
+use super::part::{assignment, decode, name_length};
 use super::scope::Scope;
 use super::walk::Output;
 use super::{Variable, Word};
@@ -32,6 +32,8 @@ pub fn apply(program: &str, arguments: &[Word], scope: &mut Scope, budget: &Budg
                     (Some((name, value)), _) => {
                         scope.assign(name, word.with_text(value), export, budget);
                     }
+                    (None, _) if program == "local" => forget(name, export, scope, budget),
+                    (None, None) if export => forget(name, export, scope, budget),
                     (None, Some(value)) => scope.assign(name, value.clone(), export, budget),
                     (None, None) => {}
                 }
@@ -40,10 +42,12 @@ pub fn apply(program: &str, arguments: &[Word], scope: &mut Scope, budget: &Budg
         "unset" if !has('f') => {
             operands.iter().for_each(|name| scope.set(name.text(), Variable::Unset, budget));
         }
-        "read" => {
-            for name in operands.iter().map(Word::text) {
-                scope.assign(name, Word::Unknown(format!("${name}")), false, budget);
-            }
+        "read" => operands.iter().for_each(|name| forget(name.text(), false, scope, budget)),
+        "printf" if has('v') => {
+            operands.iter().take(1).for_each(|name| forget(name.text(), false, scope, budget))
+        }
+        "set" if options.last().is_some_and(|option| option.text() == "--") => {
+            scope.parameters = Some(operands.into());
         }
         "set" if has('a') => scope.exports_all = true,
         "shift" => {
@@ -58,11 +62,22 @@ pub fn apply(program: &str, arguments: &[Word], scope: &mut Scope, budget: &Budg
     }
 }
 
+fn forget(name: &str, export: bool, scope: &mut Scope, budget: &Budget) {
+    scope.assign(name, Word::Unknown(format!("${name}")), export, budget);
+}
+
+/// The names in the arguments of `local` and its kin.
+pub fn declared(arguments: &[Word]) -> impl Iterator<Item = String> {
+    let name = |word: &Word| word.text()[..name_length(word.text())].to_owned();
+    split_options(arguments).1.iter().map(name)
+}
+
 /// What `program` prints: enough for `echo make | sh` and `$(which cargo)`.
-pub fn output(program: &str, arguments: &[Word], input: Output) -> Output {
+pub fn output(program: &str, arguments: &[Word], scope: &Scope, input: Output) -> Output {
     let (_, operands) = split_options(arguments);
     match (program, operands) {
         ("echo", _) => Some(Word::join(operands)),
+        ("pwd", []) => scope.working_dir(),
         ("cat", []) | ("tee", _) => input,
         ("which" | "command", [name]) => Some(Word::Unknown(name.text().to_owned())),
         ("printf", [format]) => Some(format.with_text(decode(format.text()))),

@@ -68,6 +68,14 @@ impl Command {
         self.environment.variables.get(name).or(cleared)
     }
 
+    /// The value that the line hands to the command. A value that is not known may also be none.
+    pub fn exported(&self, name: &str) -> Option<&Word> {
+        match self.variable(name)? {
+            Variable::Exported(word) | Variable::Assigned(word @ Word::Unknown(_)) => Some(word),
+            Variable::Assigned(_) | Variable::Unset => None,
+        }
+    }
+
     /// The variables that the line names, by name.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &Variable)> {
         self.environment.variables.iter().map(|(name, variable)| (name.as_str(), variable))
@@ -129,6 +137,11 @@ impl Word {
     /// Other text that is as certain as this word.
     pub(super) fn with_text(&self, text: impl Into<String>) -> Self {
         Self::new(text, self.known().is_some())
+    }
+
+    /// The same text, no longer certain.
+    pub(super) fn doubted(&self) -> Self {
+        Self::new(self.text(), false)
     }
 
     /// The words with a space between each two.

@@ -103,10 +103,11 @@ fn has_braces(text: &str) -> bool {
 fn variable(source: &str, scope: &Scope) -> Vec<Word> {
     let inner = source.trim_start_matches(['$', '{']).trim_end_matches('}');
     let (name, modifier) = inner.split_at(name_length(inner));
+    let working_dir = (name == "PWD").then(|| scope.working_dir()).flatten();
     let value = match (&scope.parameters, name.parse::<usize>()) {
         (Some(parameters), _) if matches!(inner, "@" | "*") => return parameters.to_vec(),
         (Some(parameters), Ok(number @ 1..)) => parameters.get(number - 1),
-        _ => scope.value(name),
+        _ => working_dir.as_ref().or(scope.value(name)),
     };
     let has_default = modifier.starts_with(":-") || modifier.starts_with(":=");
     vec![match value {

@@ -34,7 +34,10 @@ impl Walk<'_> {
         {
             self.calls.push(first.text().to_owned());
             let mut inner = Scope { parameters: Some(rest.into()), ..scope.clone() };
+            let (locals, jumps) = (self.locals.len(), self.jumps.len());
             let output = self.statement(&body, &mut inner, input);
+            self.jumps.drain(jumps..).for_each(|jump| inner.doubt(&jump, budget));
+            self.locals.drain(locals..).for_each(|name| inner.doubt_local(&name, scope, budget));
             scope.adopt(inner);
             self.calls.pop();
             return output;
@@ -54,7 +57,12 @@ impl Walk<'_> {
             }
         }
 
-        let output = builtins::output(&program, rest, input);
+        match &*program {
+            "return" | "break" | "continue" => self.jumps.push(scope.clone()),
+            "local" | "declare" | "typeset" => self.locals.extend(builtins::declared(rest)),
+            _ => {}
+        }
+        let output = builtins::output(&program, rest, scope, input);
         let before = scope.clone();
         builtins::apply(&program, rest, scope, budget);
         let executed = if program == "find" { found_commands(rest) } else { Vec::new() };

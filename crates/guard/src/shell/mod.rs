@@ -34,7 +34,12 @@ pub use options::{Argument, arguments};
 /// Reads a line of bash, or as much of a line of zsh as is like it. Any text gets an answer in
 /// bounded time, and [`Line::reading`] says how far to trust it.
 pub fn parse(line: &str) -> Line {
-    walk::Walk::line(line)
+    parse_with(line, [])
+}
+
+/// [`parse`] for a shell that is known to inherit these variables. `PWD` follows `cd`.
+pub fn parse_with<'a>(line: &str, inherited: impl IntoIterator<Item = (&'a str, &'a str)>) -> Line {
+    walk::Walk::line(line, &mut inherited.into_iter())
 }
 
 /// A word as a POSIX shell must be given it.

@@ -91,26 +91,75 @@ impl Scope {
         *self = Self { environment, functions, dir, exports_all, ..self.clone() };
     }
 
+    /// `$PWD`, if the folder in which the line starts is known.
+    pub fn working_dir(&self) -> Option<Word> {
+        let start = self.value("PWD")?;
+        Some(match self.dir.as_deref() {
+            None => start.clone(),
+            Some(dir) if dir.text().starts_with(['/', '~', '$']) => dir.clone(),
+            Some(dir) => {
+                let known = start.known().and(dir.known()).is_some();
+                Word::new(format!("{}/{}", start.text(), dir.text()), known)
+            }
+        })
+    }
+
     /// Makes unknown whatever has changed since `before`, as the change may not have happened.
     pub fn doubt(&mut self, before: &Self, budget: &Budget) {
-        let unknown = |word: &Word| Word::Unknown(word.text().to_owned());
-        if self.dir != before.dir {
-            self.dir =
-                Some(Rc::new(self.dir.as_deref().map_or(Word::Unknown(".".into()), unknown)));
-        }
+        self.doubt_place(before, budget);
         if Arc::ptr_eq(&self.environment, &before.environment) {
             return;
         }
         budget.spend(size(&self.environment));
         for (name, variable) in &mut self.environment(budget).variables {
             if before.environment.variables.get(name) != Some(variable) {
-                *variable = match &*variable {
-                    Variable::Exported(word) => Variable::Exported(unknown(word)),
-                    Variable::Assigned(word) => Variable::Assigned(unknown(word)),
-                    Variable::Unset => Variable::Assigned(Word::Unknown(format!("${name}"))),
-                };
+                *variable = doubted(name, variable);
             }
         }
+    }
+
+    /// Makes unknown a variable that a function has declared, and so may have had its own of.
+    pub fn doubt_local(&mut self, name: &str, before: &Self, budget: &Budget) {
+        let outer = before.environment.variables.get(name).unwrap_or(&Variable::Unset);
+        self.set(name, doubted(name, outer), budget);
+    }
+
+    /// Makes unknown whatever is different in `later`. Tells whether any of it was certain.
+    pub fn widen(&mut self, later: &Self, budget: &Budget) -> bool {
+        let mut widened = self.doubt_place(later, budget);
+        budget.spend(size(&later.environment));
+        for (name, changed) in &later.environment.variables {
+            let own = self.environment.variables.get(name);
+            if own != Some(changed) && !matches!(self.value(name), Some(Word::Unknown(_))) {
+                self.set(name, doubted(name, own.unwrap_or(&Variable::Unset)), budget);
+                widened = true;
+            }
+        }
+        widened
+    }
+
+    /// Makes the folder and `$1` unknown if they differ. Tells whether they were certain.
+    fn doubt_place(&mut self, other: &Self, budget: &Budget) -> bool {
+        let count = self.parameters.as_ref().map_or(0, |words| words.len());
+        budget.spend(1 + count + self.dir.as_ref().map_or(0, |dir| dir.text().len() / 8));
+        let moved = self.dir != other.dir && self.dir.as_ref().is_none_or(|d| d.known().is_some());
+        if moved {
+            self.dir =
+                Some(Rc::new(self.dir.as_deref().map_or(Word::Unknown(".".into()), Word::doubted)));
+        }
+        let has_known = |words: &&Rc<[Word]>| words.iter().any(|word| word.known().is_some());
+        let shifted = self.parameters.as_ref().filter(|_| self.parameters != other.parameters);
+        let Some(words) = shifted.filter(has_known) else { return moved };
+        self.parameters = Some(words.iter().map(Word::doubted).collect());
+        true
+    }
+}
+
+fn doubted(name: &str, variable: &Variable) -> Variable {
+    match variable {
+        Variable::Exported(word) => Variable::Exported(word.doubted()),
+        Variable::Assigned(word) => Variable::Assigned(word.doubted()),
+        Variable::Unset => Variable::Assigned(Word::Unknown(format!("${name}"))),
     }
 }
 

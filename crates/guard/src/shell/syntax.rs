@@ -19,6 +19,8 @@ pub enum Statement {
     Subshell(List),
     /// A branch or a loop's body, which may not run.
     Maybe(List),
+    /// The condition and body of `while` or `until`.
+    Loop(List),
     For {
         name: String,
         values: Vec<Parts>,
@@ -124,7 +126,7 @@ impl Parser<'_> {
         } else if self.take_keyword("while until") {
             let mut list = self.list();
             list.push((Statement::Maybe(self.body()), Operator::End));
-            Statement::Group(list)
+            Statement::Loop(list)
         } else if self.take_keyword("for select foreach") {
             self.for_loop()
         } else if self.take_keyword("case") {

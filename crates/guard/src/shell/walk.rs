@@ -15,19 +15,28 @@ pub struct Walk<'a> {
     pub commands: Vec<Command>,
     /// The functions being followed, so that recursion ends.
     pub calls: Vec<String>,
+    /// The names that those functions have declared.
+    pub locals: Vec<String>,
+    /// The shell at each `return`, `break` and `continue`, after which the rest may be skipped.
+    pub jumps: Vec<Scope>,
 }
 
 /// What a statement prints, where that can be foreseen.
 pub type Output = Option<Word>;
 
 impl Walk<'_> {
-    pub fn line(source: &str) -> Line {
+    pub fn line(source: &str, inherited: &mut dyn Iterator<Item = (&str, &str)>) -> Line {
         let budget = Budget::new();
         if source.len() > MAX_BYTES {
             budget.note(Reading::TooLarge);
         }
-        let mut walk = Walk { budget: &budget, commands: Vec::new(), calls: Vec::new() };
-        walk.script(source, &mut Scope::default());
+        let mut scope = Scope::default();
+        for (name, value) in inherited {
+            scope.assign(name, Word::Known(value.to_owned()), true, &budget);
+        }
+        let (commands, calls, locals, jumps) = Default::default();
+        let mut walk = Walk { budget: &budget, commands, calls, locals, jumps };
+        walk.script(source, &mut scope);
         Line { commands: walk.commands, reading: budget.reading() }
     }
 
@@ -87,6 +96,7 @@ impl Walk<'_> {
             Statement::Group(list) => return self.list(list, scope),
             Statement::Subshell(list) => return self.list(list, &mut scope.clone()),
             Statement::Maybe(list) => self.maybe(list, scope),
+            Statement::Loop(list) => self.repeat(list, scope),
             Statement::For { name, values, body } => self.for_loop(name, values, body, scope),
             Statement::Function { name, body } => scope.define(name, body, budget),
         }
@@ -99,22 +109,45 @@ impl Walk<'_> {
         scope.doubt(&before, self.budget);
     }
 
+    /// One pass of a loop, which may end early.
+    fn pass(&mut self, body: &List, scope: &mut Scope) {
+        let earlier = self.jumps.len();
+        self.list(body, scope);
+        self.jumps[earlier..].iter().for_each(|jump| scope.doubt(jump, self.budget));
+    }
+
+    /// Follows a body once for all of its passes: whatever a pass changes is unknown in it.
+    fn repeat(&mut self, body: &List, scope: &mut Scope) {
+        let (commands, jumps) = (self.commands.len(), self.jumps.len());
+        let mut entry = scope.clone();
+        self.pass(body, scope);
+        while self.budget.spend(1) && entry.widen(scope, self.budget) {
+            self.commands.truncate(commands);
+            self.jumps.truncate(jumps);
+            *scope = entry.clone();
+            self.pass(body, scope);
+        }
+        scope.doubt(&entry, self.budget);
+    }
+
     fn for_loop(&mut self, name: &str, values: &[Parts], body: &List, scope: &mut Scope) {
         let values: Vec<_> = values.iter().flat_map(|value| self.fields(value, scope)).collect();
         let is_plain =
             |value: &Word| value.known().is_some_and(|text| !text.contains(['*', '?', '[']));
         let is_short = (1..=UNROLLED).contains(&values.len()) && self.budget.is_ample();
         if is_short && values.iter().all(is_plain) {
+            let earlier = self.jumps.len();
             for value in values {
                 scope.assign(name, value, false, self.budget);
-                self.list(body, scope);
+                self.pass(body, scope);
             }
+            self.jumps[earlier..].iter().for_each(|jump| scope.doubt(jump, self.budget));
             return;
         }
         if !name.is_empty() {
             scope.assign(name, Word::Unknown(format!("${name}")), false, self.budget);
         }
-        self.maybe(body, scope);
+        self.repeat(body, scope);
     }
 
     fn simple(&mut self, simple: &Simple, scope: &mut Scope, piped: Output) -> Output {
