@@ -91,6 +91,11 @@ impl Process {
         std::iter::successors(first, |child| os::process(child.parent).filter(|p| p.pid > 0))
             .map(|os::Process { pid, name, started, .. }| Self { pid, name, started })
     }
+
+    /// Whether it still runs.
+    pub fn is_alive(&self) -> bool {
+        Self::lineage(self.pid).next().is_some_and(|now| now.started == self.started)
+    }
 }
 
 impl Lease {
@@ -103,9 +108,7 @@ impl Lease {
 
     /// Whether its holder has ended, so that anyone may take it.
     pub fn has_lapsed(&self) -> bool {
-        self.process.as_ref().is_some_and(|held| {
-            Process::lineage(held.pid).next().is_none_or(|now| now.started != held.started)
-        })
+        self.process.as_ref().is_some_and(|held| !held.is_alive())
     }
 
     /// Whether it was taken by this session of an agent.

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use bee::failure::{Failure, Result};
 use bee::{places, terminal};
 use guard::lease::{Error, Lease, Leases, Process};
+use guard::policy::ModelServer;
 use serde_json::json;
 
 /// Programs between an agent and the command that it runs. They end with the command.
@@ -69,6 +70,10 @@ pub fn run(flags: Flags, json: bool) -> Result<ExitCode> {
     match flags.action {
         Action::Take { resource, purpose, pid } => {
             let is_agent = !session.is_empty() || text("GEMINI_CLI").is_some();
+            if is_agent && session.is_empty() && resource == ModelServer::RESOURCE {
+                let failure = Failure::usage("the hook could not tell that this lease is yours");
+                return Err(failure.hint("add the --session that it names when it refuses a load"));
+            }
             let process = holding_process(pid, is_agent)?;
             let lease = Lease { purpose, process, ..Lease::new(&resource, &user, &session) };
             let before = leases.take(&lease).map_err(|error| failure(error, &resource))?;

@@ -7,7 +7,7 @@ use crate::shell::{Argument, Word, arguments, listed};
 pub struct Invocation<'a> {
     /// Up to `--`.
     pub operands: Vec<&'a Word>,
-    words: &'a [Word],
+    pub words: &'a [Word],
     options: Vec<(&'a str, Option<Word>, Range<usize>)>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// The words without the options `names`.
-    pub fn without(&self, names: &str) -> impl Iterator<Item = &'a Word> {
+    pub fn without(&self, names: &str) -> impl Iterator<Item = &'a Word> + use<'a> {
         let mut is_kept = vec![true; self.words.len()];
         for (.., span) in self.options.iter().filter(|(name, ..)| listed(names, name)) {
             is_kept[span.clone()].fill(false);

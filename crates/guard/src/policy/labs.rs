@@ -96,7 +96,7 @@ fn change(command: &Command) -> Option<Change> {
 
 /// The cluster that a call of kind or agentlab is about.
 pub(super) fn cluster_name(command: &Command, call: &Invocation) -> Word {
-    let variable = || command.variable("KIND_CLUSTER_NAME")?.value();
+    let variable = || command.exported("KIND_CLUSTER_NAME");
     match (call.value("-n --name").or_else(variable), call.value("--config")) {
         (Some(name), _) => name.clone(),
         (None, Some(file)) => Word::Unknown(file.text().to_owned()),

@@ -1,0 +1,59 @@
+//! `[kube]`.
+
+use bee::places;
+use guard::hook::Policy;
+use guard::policy::{Kube, Kubeconfig};
+use serde::Deserialize;
+
+use crate::config::Config;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    production: Name,
+    context_hint: Option<String>,
+}
+
+/// A name that no context can have would leave production unguarded in silence.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "String")]
+struct Name(String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let name = text.trim().trim_matches(Kube::SEPARATORS);
+        match name.chars().all(|c| c.is_alphanumeric() || Kube::SEPARATORS.contains(&c)) {
+            true => Ok(Self(name.to_owned())),
+            false => Err("give one name, as it appears in production's contexts, with no wildcard"),
+        }
+    }
+}
+
+fn kube(Config { kube: settings, .. }: &Config) -> Option<Kube> {
+    let production = Some(&settings.production.0).filter(|name| !name.is_empty())?;
+    let mut kube = Kube::new(production, &std::env::home_dir().unwrap_or_default());
+    kube.context_hint = settings.context_hint.clone().unwrap_or(kube.context_hint);
+    let value = |name: &str| Some((name.into(), places::from_env(name)?.to_string_lossy().into()));
+    kube.variables = Kube::VARIABLES.into_iter().filter_map(value).collect();
+    Some(kube)
+}
+
+pub fn policy(config: &Config) -> Option<Box<dyn Policy>> {
+    Some(Box::new(kube(config)?))
+}
+
+pub fn describe(config: &Config) -> String {
+    let Some(Kube { production, machine_kubeconfig, .. }) = kube(config) else {
+        return "the config has no `production` under [kube]".into();
+    };
+    let state = match Kubeconfig::read(&machine_kubeconfig) {
+        Ok(config) => match config.and_then(|config| config.current_context) {
+            Some(context) => format!("has the current context {context}"),
+            None => "has no current context".into(),
+        },
+        Err(error) => format!("cannot be read: {error}"),
+    };
+    format!("writes to {production} are refused; {} {state}", machine_kubeconfig.display())
+}
