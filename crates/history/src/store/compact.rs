@@ -96,7 +96,7 @@ impl Store {
     }
 
     /// Compacts if that was last done an hour ago or more, and spares all that was used in the last
-    /// day. Otherwise it costs one look-up, so it can follow every recording.
+    /// day. Otherwise it costs little, so it can follow every turn.
     pub fn compact_if_due(&self, policy: &Policy) -> Result<Option<Compaction>> {
         let last =
             self.sql().query_row("SELECT value FROM facts WHERE name = 'compacted'", [], |row| {
@@ -104,6 +104,10 @@ impl Store {
             });
         let recently = self.ago(INTERVAL)..=self.now().as_microsecond();
         if last.optional()?.is_some_and(|last: i64| recently.contains(&last)) {
+            // Here no tool call waits for the disk, as one would once the log is full.
+            if self.log_size() > super::LOG_LIMIT / 4 {
+                self.checkpoint()?;
+            }
             return Ok(None);
         }
         self.try_lock()?.map(|_lock| self.compact_sparing(policy, self.ago(GRACE))).transpose()

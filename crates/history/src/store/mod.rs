@@ -33,7 +33,7 @@ const FORMAT: u32 = 1;
 const DATABASE: &str = "history.db";
 /// Each process that opens the store reads the whole write-ahead log, so it is emptied when it
 /// grows past this.
-const LOG_LIMIT: u64 = 512 * 1024;
+const LOG_LIMIT: u64 = 2 << 20;
 /// How long to wait for another process.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -215,6 +215,10 @@ impl Store {
         Ok(done?)
     }
 
+    fn log_size(&self) -> u64 {
+        fs::metadata(self.folder.join(format!("{DATABASE}-wal"))).map_or(0, |log| log.len())
+    }
+
     fn format(&self) -> Result<u32> {
         Ok(self.db.query_row("PRAGMA user_version", [], |row| row.get(0))?)
     }
@@ -242,9 +246,7 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
-        if fs::metadata(self.folder.join(format!("{DATABASE}-wal")))
-            .is_ok_and(|log| log.len() > LOG_LIMIT)
-        {
+        if self.log_size() > LOG_LIMIT {
             // Nothing is lost if this fails: the log stays, and the next process tries again.
             let _ = self.checkpoint();
         }
