@@ -12,7 +12,12 @@ pub enum Reply {
     /// Refuses a tool call or a permission request, and tells the model why.
     Deny(String),
     /// Puts a tool call to the user. Only Claude Code can be relied on to ask: the others refuse.
-    Ask(String),
+    Ask {
+        /// Why, for the user.
+        reason: String,
+        /// Text for the model, where the user is asked.
+        context: Option<String>,
+    },
     /// Grants a permission request. At any other moment it says nothing.
     Grant,
     /// Decides nothing.
@@ -46,11 +51,18 @@ impl Reply {
         };
         match (self, event.moment, event.agent) {
             (Self::Notice(message), ..) => Some(json!({"systemMessage": message})),
-            (Self::Ask(reason), BeforeTool, Agent::Claude) => decided("ask", reason),
-            (Self::Deny(reason) | Self::Ask(reason), BeforeTool, Agent::Gemini) => {
+            (Self::Ask { reason, context }, BeforeTool, Agent::Claude) => {
+                let mut json = decided("ask", reason)?;
+                let fields = json["hookSpecificOutput"].as_object_mut()?;
+                fields.extend(amendments(None, context, BeforeTool, Agent::Claude));
+                Some(json)
+            }
+            (Self::Deny(reason) | Self::Ask { reason, .. }, BeforeTool, Agent::Gemini) => {
                 Some(json!({"decision": "deny", "reason": reason}))
             }
-            (Self::Deny(reason) | Self::Ask(reason), BeforeTool, _) => decided("deny", reason),
+            (Self::Deny(reason) | Self::Ask { reason, .. }, BeforeTool, _) => {
+                decided("deny", reason)
+            }
             (Self::Deny(reason), PermissionRequest, _) => {
                 specific(json!({"decision": {"behavior": "deny", "message": reason}}))
             }
@@ -61,7 +73,7 @@ impl Reply {
                 let fields = amendments(input, context, moment, agent);
                 if fields.is_empty() { None } else { specific(fields.into()) }
             }
-            (Self::Deny(_) | Self::Ask(_) | Self::Grant, ..) => None,
+            (Self::Deny(_) | Self::Ask { .. } | Self::Grant, ..) => None,
         }
     }
 }

@@ -65,7 +65,8 @@ fn refusals_have_each_agents_shape() {
     let gemini = json!({"decision": "deny", "reason": "why"});
     let all = |answer: Reply| Agent::ALL.map(|a| reply(a, Moment::BeforeTool, answer.clone()));
     assert_eq!(all(Reply::Deny("why".into())), [decided("deny"), decided("deny"), gemini.clone()]);
-    assert_eq!(all(Reply::Ask("why".into())), [decided("ask"), decided("deny"), gemini]);
+    let ask = Reply::Ask { reason: "why".into(), context: None };
+    assert_eq!(all(ask), [decided("ask"), decided("deny"), gemini]);
 }
 
 #[test]

@@ -25,10 +25,16 @@ pub mod heavy;
 pub mod hook;
 pub mod journal;
 pub mod lease;
+#[cfg(feature = "hook")]
+mod markdown;
 mod os;
 #[cfg(feature = "hook")]
 pub mod policy;
+#[cfg(feature = "hook")]
+pub mod reads;
 pub mod run;
+#[cfg(feature = "hook")]
+pub mod sessions;
 #[cfg(feature = "hook")]
 pub mod shell;
 mod size;

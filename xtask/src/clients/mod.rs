@@ -6,6 +6,7 @@
 mod agent;
 mod beehist;
 mod beekeeper;
+mod beekeeper_reads;
 mod beetail;
 mod beewatch;
 mod isolation;
@@ -50,10 +51,17 @@ impl Case {
 }
 
 fn cases() -> Vec<Case> {
-    [zzz::cases, beekeeper::cases, beehist::cases, beetail::cases, beewatch::cases]
-        .into_iter()
-        .flat_map(|cases| cases())
-        .collect()
+    [
+        zzz::cases,
+        beekeeper::cases,
+        beekeeper_reads::cases,
+        beehist::cases,
+        beetail::cases,
+        beewatch::cases,
+    ]
+    .into_iter()
+    .flat_map(|cases| cases())
+    .collect()
 }
 
 pub fn run(built: &Built, filter: &str) -> Result<()> {

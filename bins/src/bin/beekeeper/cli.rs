@@ -26,7 +26,7 @@ pub enum Command {
     Uninstall(bee::install::Args),
     /// Run a command in one of the machine's build slots, under a memory cap
     Run(crate::run::Flags),
-    /// Show what the hook makes of a shell line, without running it
+    /// Show what the hook makes of a shell line or a tool call, without running it
     Explain(crate::explain::Flags),
     /// Show the slots, the queue and the memory in use
     Status,
@@ -34,6 +34,10 @@ pub enum Command {
     Log(crate::log::Flags),
     /// Take, release or list leases on what sessions share
     Lease(crate::lease::Flags),
+    /// Start Claude Code with a role, or list such sessions
+    Session(crate::sessions::Flags),
+    /// Leave a question for the person, or show or clear those that wait
+    Note(crate::sessions::notes::Flags),
     /// Check what is enforced here, and whether the agents' hooks are live
     Doctor,
     /// Answer an event of an agent, read from stdin

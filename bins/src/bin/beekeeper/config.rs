@@ -26,6 +26,12 @@ pub struct Config {
     pub slots: Option<toml::Value>,
     // A table for each guard.
     pub labs: guards::LabSettings,
+    pub kube: guards::KubeSettings,
+    pub model_server: guards::ModelServerSettings,
+    pub guide: guards::GuideSettings,
+    pub report: guards::ReportSettings,
+    /// `false` turns the mandatory reads off.
+    pub reads: Option<bool>,
 }
 
 /// The file that `BEEKEEPER_CONFIG` names, else the usual one.
@@ -41,6 +47,11 @@ impl Config {
             return Err(failure.hint(format!("create it, or correct {VARIABLE}")));
         }
         settings::read_toml(&path().unwrap_or_default())
+    }
+
+    /// For a caller that cannot hand the instructions on, and so must not record that it did.
+    pub fn without_reads(self) -> Self {
+        Self { reads: Some(false), ..self }
     }
 
     pub fn hook(&self) -> Hook {

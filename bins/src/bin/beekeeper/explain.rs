@@ -1,9 +1,10 @@
-//! `beekeeper explain`: what the hook makes of a shell line.
+//! `beekeeper explain`: what the hook makes of a shell line, or of another tool call.
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use bee::failure::Result;
-use bee::hooks::Agent;
+use bee::failure::{Failure, Result};
+use bee::hooks::{Agent, Event, Moment};
 use bee::terminal;
 use guard::heavy::Weight;
 use guard::hook::{Decision, Hook, ToolCall, Verdict};
@@ -11,13 +12,16 @@ use guard::shell::{self, Command, Line, Reading, Variable, Word};
 use serde_json::{Map, Value, json};
 
 use crate::config::{self, Config};
-use crate::{lease, refusal};
+use crate::{agents, guards, lease, refusal};
 
 #[derive(clap::Args)]
 pub struct Flags {
     /// The shell line, quoted as one argument. It is not run
     #[arg(value_name = "COMMAND")]
     line: String,
+    /// Explain a call of this tool instead. COMMAND is then its input, as a JSON object
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
     /// Decide as for this agent
     #[arg(long, default_value_t)]
     agent: Agent,
@@ -27,18 +31,32 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, json: bool) -> Result<ExitCode> {
-    let hook = config::hook(&Config::load());
-    let line = shell::parse(&flags.line);
+    let config = Config::load();
+    let reads = config.as_ref().ok().and_then(guards::preview_reads);
+    let mut hook = config::hook(&config.map(Config::without_reads));
+    hook.policies.extend(reads.filter(|_| flags.agent != Agent::Gemini));
     let cwd = std::env::current_dir().unwrap_or_default();
     let session = flags.session.clone().or_else(lease::own_session).unwrap_or_default();
-    let call = ToolCall { cwd, session, ..ToolCall::shell(&flags.line) };
-    let mut decision = hook.decide_parsed(&call, Some(&line));
+    let call = match &flags.tool {
+        Some(tool) => ToolCall { session, ..tool_call(flags, tool, &cwd)? },
+        None => ToolCall { cwd, session, ..ToolCall::shell(&flags.line) },
+    };
+    let line = shell::parse(call.command.as_deref().unwrap_or_default());
+    let mut decision = hook.decide_parsed(&call, call.command.as_ref().map(|_| &line));
     decision.verdict = refusal::for_agent(decision.verdict, flags.agent);
     terminal::print(match json {
         true => terminal::json_line(&as_json(&hook, &line, &decision))?,
         false => terminal::safe(&as_text(&hook, &line, &decision)),
     })?;
     Ok(if hook.config_error.is_some() { ExitCode::from(2) } else { ExitCode::SUCCESS })
+}
+
+fn tool_call(flags: &Flags, tool: &str, cwd: &Path) -> Result<ToolCall> {
+    let input: Map<String, Value> = serde_json::from_str(&flags.line)
+        .map_err(|why| Failure::usage(format!("the tool's input is not a JSON object: {why}")))?;
+    let event = json!({"tool_name": tool, "tool_input": input, "cwd": cwd.to_string_lossy()});
+    let event = Event::parse(flags.agent, Some(Moment::BeforeTool), event.to_string().as_bytes());
+    Ok(event.and_then(|mut event| agents::take_call(&mut event)).unwrap_or_default())
 }
 
 fn verdict(decision: &Decision) -> (&'static str, Option<&str>) {
@@ -92,6 +110,7 @@ fn as_json(hook: &Hook, line: &Line, decision: &Decision) -> Value {
         "verdict": verdict,
         "reason": reason,
         "context": decision.context,
+        "input": decision.input,
         "reading": reading(line).0,
         "commands": line.commands.iter().map(command).collect::<Vec<_>>(),
     })
@@ -101,10 +120,13 @@ fn as_text(hook: &Hook, line: &Line, decision: &Decision) -> String {
     let headline = match verdict(decision) {
         (verdict, Some(reason)) => format!("{verdict}: {reason}\n"),
         _ if decision.heavy => "heavy: the line runs in a slot, under the memory cap\n".to_owned(),
+        _ if line.commands.is_empty() => "pass: no guard objects\n".to_owned(),
         _ => "light: the line runs as it is\n".to_owned(),
     };
     let rows = line.commands.iter().map(|command| row(command, hook.tools.weigh(command)));
-    headline + reading(line).1 + &rows.collect::<String>()
+    let input = decision.input.iter().map(|input| format!("its input becomes {}\n", json!(input)));
+    let context = decision.context.iter().map(|text| format!("a first write adds:\n{text}\n"));
+    headline + reading(line).1 + &rows.chain(input).chain(context).collect::<String>()
 }
 
 fn row(command: &Command, weight: Weight) -> String {

@@ -61,7 +61,7 @@ fn show<T: Serialize>(
     Ok(ExitCode::SUCCESS)
 }
 
-fn local(at: Timestamp) -> String {
+pub fn local(at: Timestamp) -> String {
     at.to_zoned(TimeZone::system()).strftime("%F %T").to_string()
 }
 

@@ -10,6 +10,7 @@ mod lease;
 mod log;
 mod refusal;
 mod run;
+mod sessions;
 mod status;
 
 use std::process::ExitCode;
@@ -39,6 +40,8 @@ fn dispatch() -> Result<ExitCode> {
         cli::Command::Status => status::run(cli.json),
         cli::Command::Log(flags) => log::run(&flags, cli.json),
         cli::Command::Lease(flags) => lease::run(flags, cli.json),
+        cli::Command::Session(flags) => sessions::run(flags, cli.json),
+        cli::Command::Note(flags) => sessions::notes::run(flags, cli.json),
         cli::Command::Doctor => doctor::run(cli.json),
     }
 }

@@ -2,4 +2,7 @@
 
 mod agents;
 mod explain;
+mod guards;
+mod lease;
 mod run;
+mod sessions;

@@ -11,6 +11,8 @@ pub struct ToolCall {
     pub tool: String,
     /// The shell line, if the tool runs one.
     pub command: Option<String>,
+    /// The files that it writes, by absolute path, if it is an editing tool.
+    pub edits: Vec<PathBuf>,
     /// All of the tool's arguments.
     pub input: Map<String, Value>,
     /// The agent's session. Empty if there is none.

@@ -1,15 +1,17 @@
 //! For embedders: PreToolUse events and answers in Claude Code's format, with heavy lines rewritten.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Hook, ToolCall, Verdict};
-use crate::shell::quote;
+use crate::shell::{listed, quote};
 
 /// The timeout of a Bash call that names none.
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
+const EDIT_TOOLS: &str = "Edit Write MultiEdit NotebookEdit";
 
 /// How to send a heavy line through `beekeeper run`.
 ///
@@ -71,12 +73,16 @@ impl Hook {
         let event: Event = serde_json::from_slice(event).ok()?;
         event.hook_event_name.is_none_or(|name| name == "PreToolUse").then_some(())?;
         let command = event.tool_input.get("command").and_then(Value::as_str);
+        let cwd = PathBuf::from(event.cwd.unwrap_or_default());
+        let file = ["file_path", "notebook_path"].iter().find_map(|key| event.tool_input.get(*key));
+        let file = file.filter(|_| listed(EDIT_TOOLS, &event.tool_name)).and_then(Value::as_str);
         let call = ToolCall {
+            edits: Vec::from_iter(file.map(|file| cwd.join(file))),
             command: command.filter(|_| event.tool_name == "Bash").map(str::to_owned),
             tool: event.tool_name,
             input: event.tool_input,
             session: event.session_id.unwrap_or_default(),
-            cwd: event.cwd.unwrap_or_default().into(),
+            cwd,
         };
         let mut decision = self.decide(&call);
         let is_refused = matches!(decision.verdict, Verdict::Refuse(_));

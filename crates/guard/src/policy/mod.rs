@@ -18,9 +18,19 @@
 //! ```
 
 mod invocation;
+mod kube;
 mod labs;
+mod messages;
+mod questions;
+mod reads;
+mod model_server;
 
+pub use kube::{Kube, Kubeconfig};
 pub use labs::Labs;
+pub use messages::{Messages, SEND_TOOL};
+pub use questions::{ASK_TOOL, Guide, Questions};
+pub use reads::Reads;
+pub use model_server::{ModelServer, Servers};
 
 use crate::hook::{Decision, Verdict};
 use crate::shell::Line;
@@ -28,15 +38,18 @@ use crate::shell::Line;
 /// Asks the embedder about the machine.
 pub type Callback<T> = Box<dyn Fn() -> T>;
 
-/// Judges a line, if there is one. What was not read to its end may run anything.
+/// Judges a line, if there is one.
 fn on_line(line: Option<&Line>, judge: impl FnOnce(&Line) -> Verdict) -> Decision {
     let Some(line) = line else { return Decision::default() };
     Decision::from(match judge(line) {
-        Verdict::Pass if line.reading.gave_up() => Verdict::Ask(
-            "This line is too large or too deeply nested for beekeeper to check. Split it into \
-             simpler commands, and write long text with an editing tool."
-                .into(),
-        ),
+        Verdict::Pass => unread(line),
         verdict => verdict,
     })
+}
+
+/// A line that was not read to its end may run anything.
+fn unread(line: &Line) -> Verdict {
+    let reason = "This line is too large or too deeply nested for beekeeper to check. Split it \
+                  into simpler commands, and write long text with an editing tool.";
+    if line.reading.gave_up() { Verdict::Ask(reason.into()) } else { Verdict::Pass }
 }

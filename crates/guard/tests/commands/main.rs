@@ -5,4 +5,7 @@
 mod fuzz;
 mod heavy;
 mod hook;
+mod policies;
+mod reads;
+mod sessions;
 mod shell;

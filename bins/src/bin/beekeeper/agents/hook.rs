@@ -1,4 +1,4 @@
-//! `beekeeper hook`: refusals, and time to wait for a slot. It never wraps or approves a command.
+//! `beekeeper hook`: refusals, and time to wait for a slot. It wraps and approves no command.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 
 use super::{install, settings};
 use crate::config::{self, Config};
-use crate::refusal;
 use crate::run::Limits;
+use crate::{guards, refusal};
 
 /// Claude Code's timeouts for a Bash call that names none.
 const FOREGROUND_MS: u64 = 120_000;
@@ -32,17 +32,27 @@ pub struct Flags {
 enum Hook {
     /// Decide a tool call before it runs
     Pretooluse,
+    /// Grant a request of a session from `session start --bypass` that now runs in acceptEdits
+    Permissionrequest,
+    /// Refuse a faulty Slack post, even without [report] in the config
+    Reportcheck,
 }
 
 impl Flags {
     pub fn run(&self) -> Result<ExitCode> {
         match self.hook {
             Hook::Pretooluse => before_tool(self.agent),
+            Hook::Permissionrequest => super::permission::answer(self.agent),
+            Hook::Reportcheck => answer(self.agent, check_report),
         }
     }
 }
 
 pub fn before_tool(agent: Agent) -> Result<ExitCode> {
+    answer(agent, decide)
+}
+
+fn answer(agent: Agent, decide: fn(Agent, ToolCall) -> Reply) -> Result<ExitCode> {
     let event = Event::from_stdin(agent, Some(Moment::BeforeTool));
     if let Some(mut event) = event.filter(|event| event.moment == Moment::BeforeTool)
         && let Some(call) = take_call(&mut event)
@@ -52,25 +62,40 @@ pub fn before_tool(agent: Agent) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn take_call(event: &mut Event) -> Option<ToolCall> {
+pub fn take_call(event: &mut Event) -> Option<ToolCall> {
     let tool = event.tool.take()?;
-    let (command, cwd) = match tool.action {
-        Action::Shell { command, dir } => (Some(command), dir),
-        _ => (None, event.cwd.clone()),
+    let (command, edits, cwd) = match tool.action {
+        Action::Shell { command, dir } => (Some(command), Vec::new(), dir),
+        Action::Edit(files) => (None, files, event.cwd.clone()),
+        Action::Other => (None, Vec::new(), event.cwd.clone()),
     };
     let session = event.session.clone();
-    Some(ToolCall { tool: tool.name, command, input: tool.input, session, cwd })
+    Some(ToolCall { tool: tool.name, command, edits, input: tool.input, session, cwd })
+}
+
+fn check_report(agent: Agent, call: ToolCall) -> Reply {
+    let check = guards::report_check(&Config::load().unwrap_or_default());
+    let verdict = check.judge(&call, None).verdict;
+    refusal::log(&verdict, agent, &call);
+    match verdict {
+        Verdict::Refuse(reason) => Reply::Deny(reason),
+        _ => Reply::Amend { input: None, context: None },
+    }
 }
 
 fn decide(agent: Agent, call: ToolCall) -> Reply {
-    let config = Config::load();
+    // Gemini CLI takes no context before a tool call.
+    let config = Config::load().map(|c| if agent == Agent::Gemini { c.without_reads() } else { c });
     let decision = config::hook(&config).decide(&call);
     let mut input = decision.input;
     let verdict = refusal::for_agent(decision.verdict, agent);
     refusal::log(&verdict, agent, &call);
     match verdict {
-        Verdict::Refuse(reason) => return Reply::Deny(reason),
-        Verdict::Ask(reason) => return Reply::Ask(reason),
+        // Only what began as a question has a context, and it is not given a second time.
+        Verdict::Refuse(reason) => {
+            return Reply::Deny(decision.context.iter().fold(reason, |all, c| all + "\n\n" + c));
+        }
+        Verdict::Ask(reason) => return Reply::Ask { reason, context: decision.context },
         Verdict::Pass if decision.heavy || decision.capped => {
             // A bad setting is for the run to report.
             let options = config.and_then(|c| Limits::default().options(String::new(), &c));

@@ -12,6 +12,7 @@ use bee::hooks::{Agent, Moment};
 use bee::install::{Args, Hook, Layout, Setup, executable};
 use bee::places;
 use bee::terminal::{quote, quote_path};
+use guard::policy::{ASK_TOOL, SEND_TOOL};
 
 use crate::config::Config;
 use crate::run::Limits;
@@ -60,10 +61,16 @@ pub fn setup(layout: &Layout) -> Result<Setup> {
     let mut setup = Setup::new(PROGRAM);
     setup.hooks.push(Hook {
         moment: Moment::BeforeTool,
-        tools: vec![agent.shell_tool()],
+        tools: guarded_tools(agent),
         args: &["hook", "pretooluse"],
         timeout: Duration::from_secs(30),
     });
+    setup.hooks.extend((agent == Agent::Claude).then(|| Hook {
+        moment: Moment::PermissionRequest,
+        tools: Vec::new(),
+        args: &["hook", "permissionrequest"],
+        timeout: Duration::from_secs(30),
+    }));
     let template = match agent {
         Agent::Claude => {
             stand_in(&mut setup, layout, SHELL_PREFIX, &file)?;
@@ -96,6 +103,16 @@ pub fn setup(layout: &Layout) -> Result<Setup> {
     }
     setup.scripts.push((path, text));
     Ok(setup)
+}
+
+/// The same whatever the config says, so that turning a guard on needs no new install.
+fn guarded_tools(agent: Agent) -> Vec<&'static str> {
+    let (shell, edits) = (&[agent.shell_tool()][..], agent.edit_tools());
+    match agent {
+        Agent::Claude => [shell, edits, &[ASK_TOOL, SEND_TOOL, ".*slack_send_message"]].concat(),
+        Agent::Codex => [shell, edits].concat(),
+        Agent::Gemini => shell.to_vec(),
+    }
 }
 
 /// bash expands `BASH_ENV`, and Claude Code splits its prefix at ` -`.

@@ -4,6 +4,7 @@ mod doctor;
 mod hook;
 mod install;
 mod line;
+mod permission;
 mod settings;
 mod shell;
 mod trust;
@@ -16,7 +17,7 @@ use bee::hooks::Agent;
 use clap::ValueEnum;
 
 pub use self::doctor::findings;
-pub use self::hook::Flags as HookFlags;
+pub use self::hook::{Flags as HookFlags, take_call};
 pub use self::install::{install, uninstall};
 
 /// Handles what an agent calls for every command, without the cost of building the parser.
@@ -28,6 +29,7 @@ pub fn intercept() -> Option<Result<ExitCode>> {
     Some(match words[..] {
         ["hook", "pretooluse"] => hook::before_tool(Agent::Claude),
         ["hook", "pretooluse", "--agent", name] => hook::before_tool(agent(name)?),
+        ["hook", "permissionrequest", "--agent", name] => permission::answer(agent(name)?),
         ["__prefix", _] => shell::prefix(&args[1]),
         ["__is-heavy", name, _] => Ok(shell::is_heavy(agent(name)?, &args[2])),
         ["__cap", name, _, ..] => shell::cap(agent(name)?, &args[2..]),
