@@ -95,7 +95,7 @@ impl Tracker {
     /// Decides whose the new comments are, and returns those that it holds. If `patient`, it leaves
     /// those whose file or repository is changing for later.
     pub fn judge(&mut self, reach: Reach, patient: bool) -> Vec<u64> {
-        let mut held = Vec::new();
+        let (mut held, echoes) = (Vec::new(), self.ledger.echoes_of_held());
         for (repo, files) in self.by_repository(&State::New) {
             if patient && repo.as_ref().is_some_and(Repo::is_busy) {
                 self.unsteady.extend(files);
@@ -119,6 +119,7 @@ impl Tracker {
                 self.ledger.revise(&file, |entry| {
                     if let Some(hold) = verdicts.remove(&entry.id).filter(|_| entry.is(&State::New))
                     {
+                        let hold = echoes.contains(&entry.id).then_some(Hold::FromGit).or(hold);
                         held.extend(hold.is_some().then_some(entry.id));
                         entry.state = hold.map_or(State::Waiting, State::Held);
                     }

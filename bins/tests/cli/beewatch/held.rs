@@ -80,6 +80,20 @@ fn the_users_own_copy_of_its_words_runs() {
 }
 
 #[test]
+fn it_stays_held_when_the_agent_moves_it() {
+    let hive = Hive::new("echo 'x = 0' > a.py; await go; printf 'y = 1\\n# theirs ai!\\n' > c.py");
+    hive.repo().commit("echo '# theirs ai!' >> a.py");
+    let mut watcher = hive.watch(SETTLE);
+    wait_for(&mut watcher, "held", "theirs", 1);
+    hive.write("b.py", "# split it ai!\n");
+    wait_for(&mut watcher, "started", "split it", 1);
+    hive.sandbox.release("go");
+    wait_for(&mut watcher, "held", "theirs", 2);
+    hive.fence(&mut watcher);
+    assert_eq!(hive.ran(), ["b.py split it"]);
+}
+
+#[test]
 fn a_queued_marker_is_still_the_users_after_a_commit() {
     let hive = Hive::new("git commit -qam work");
     hive.write("a.py", "# one ai!\n# two ai!\n");

@@ -48,22 +48,22 @@ impl Comment {
         let mut found: Vec<_> = markers.chain(notes).collect();
         found.sort_by_key(|(line, ..)| *line);
 
+        let count = |text: &str| text.to_lowercase().matches(&addressed).count();
         let mut lines = content.split(|&byte| byte == b'\n');
-        let (mut passed, mut own) = (0, &b""[..]);
+        // Worked out once for each line, since a minified one may hold any number of comments.
+        let (mut passed, mut addresses, mut below) = (0, 0, String::new());
         let place = |(line, mut role, text, code): (usize, Role, String, String)| {
             if line > passed {
-                own = lines.nth(line - passed - 1).unwrap_or_default();
-                passed = line;
+                let own = lines.nth(line - passed - 1).unwrap_or_default();
+                let next = lines.clone().map(<[u8]>::trim_ascii).find(|next| !next.is_empty());
+                let next = next.map_or(&b""[..], |next| &next[..next.len().min(BELOW_LIMIT)]);
+                (passed, below) = (line, String::from_utf8_lossy(next).into_owned());
+                addresses = count(&String::from_utf8_lossy(own));
             }
-            let below = lines.clone().map(<[u8]>::trim_ascii).find(|below| !below.is_empty());
-            let below = below.map_or(&b""[..], |below| &below[..below.len().min(BELOW_LIMIT)]);
-            let count = |text: &str| text.to_lowercase().matches(&addressed).count();
-            if role == Role::Remark
-                && count(&String::from_utf8_lossy(own)) > count(&text) + count(&code)
-            {
+            if role == Role::Remark && addresses > count(&text) + count(&code) {
                 role = Role::Note;
             }
-            Self { role, line, text, code, below: String::from_utf8_lossy(below).into_owned() }
+            Self { role, line, text, code, below: below.clone() }
         };
         found.into_iter().map(place).collect()
     }

@@ -90,12 +90,18 @@ impl Entry {
         self.gone.is_none() && self.state == *state
     }
 
+    /// Whether it must be known again wherever the handler puts it.
+    pub(super) fn is_followed(&self) -> bool {
+        matches!(self.state, State::Running(_) | State::Held(_))
+    }
+
     /// When it can be forgotten, and whether all of the tree must have been seen up to then, since
-    /// it may turn up in another file.
-    pub(super) fn expiry(&self) -> Option<(Instant, bool)> {
+    /// it may turn up in another file. A handler that `is_busy` may yet put it there.
+    pub(super) fn expiry(&self, is_busy: bool) -> Option<(Instant, bool)> {
         let (absence, since) = self.gone?;
-        let may_move = absence == Absence::Vanished || self.state == State::Done;
-        let stays = absence == Absence::Hidden || matches!(self.state, State::Running(_));
+        let may_move =
+            absence == Absence::Vanished || self.state == State::Done || self.is_followed();
+        let stays = absence == Absence::Hidden || (is_busy && self.is_followed());
         (!stays).then_some((since + GRACE, may_move))
     }
 

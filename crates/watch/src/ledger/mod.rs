@@ -4,10 +4,11 @@
 
 mod comment;
 mod entry;
+mod lineage;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 pub(crate) use comment::{Comment, Role, pair};
 pub use entry::Hold;
 pub(crate) use entry::{Absence, Entry, GRACE, State};
+pub(crate) use lineage::Lineage;
 
 use crate::Placement;
 
@@ -176,6 +178,16 @@ impl Ledger {
         }
     }
 
+    /// The new entries that appeared while the handler was at work, with the words of one that came
+    /// through git. The handler may have copied or moved them.
+    pub fn echoes_of_held(&self) -> HashSet<u64> {
+        let entries = || self.entries().map(|(_, entry)| entry);
+        let held = entries().filter(|entry| entry.state == State::Held(Hold::FromGit));
+        let held: HashSet<_> = held.map(|entry| entry.comment.words()).collect();
+        let new = entries().filter(|entry| entry.state == State::New && entry.generation > 0);
+        new.filter(|entry| held.contains(&entry.comment.words())).map(|entry| entry.id).collect()
+    }
+
     /// Makes a held marker the user's own.
     pub fn release(&mut self, file: &Path, comment: &Comment) {
         let is_held = |entry: &&Entry| matches!(entry.state, State::Held(_));
@@ -189,10 +201,19 @@ impl Ledger {
         }
     }
 
+    /// Gives what a handler may have moved the time to turn up, now that it has returned.
+    pub fn await_moves(&mut self, now: Instant) {
+        for entry in self.files.values_mut().flatten().filter(|entry| entry.is_followed()) {
+            entry.gone = entry.gone.map(|(absence, _)| (absence, now));
+        }
+    }
+
     /// Drops what has been gone for long enough. Every change up to `horizon` has been seen.
     pub fn forget(&mut self, now: Instant, horizon: Instant) {
+        let is_busy = self.is_busy();
         let has_expired = |entry: &Entry| {
-            entry.expiry().is_some_and(|(at, may_move)| at <= if may_move { horizon } else { now })
+            let expiry = entry.expiry(is_busy);
+            expiry.is_some_and(|(at, may_move)| at <= if may_move { horizon } else { now })
         };
         let files = self.entries().filter(|(_, entry)| has_expired(entry));
         for file in files.map(|(file, _)| file.to_owned()).collect::<BTreeSet<_>>() {
@@ -202,8 +223,13 @@ impl Ledger {
 
     /// When the next entry expires, of those that may have moved or of the others.
     pub fn next_expiry(&self, may_move: bool) -> Option<Instant> {
-        let expiries = self.entries().filter_map(|(_, entry)| entry.expiry());
+        let is_busy = self.is_busy();
+        let expiries = self.entries().filter_map(|(_, entry)| entry.expiry(is_busy));
         expiries.filter(|expiry| expiry.1 == may_move).map(|(at, _)| at).min()
+    }
+
+    fn is_busy(&self) -> bool {
+        self.entries().any(|(_, entry)| matches!(entry.state, State::Running(_)))
     }
 
     /// The user's notes that no request has taken along.
@@ -231,30 +257,5 @@ impl Arrival {
         // A bare token is also how every opening one begins.
         let is_whole = matches!(comment.role, Role::Marker(_, Placement::Closing));
         if is_whole { self.now } else { self.now + self.settle }
-    }
-}
-
-/// The bound on a handler that writes markers.
-pub(crate) struct FollowUps {
-    limit: u32,
-    used: u32,
-}
-
-impl FollowUps {
-    pub fn new(limit: u32) -> Self {
-        Self { limit, used: 0 }
-    }
-
-    /// Whether a marker of this generation may run, which then counts.
-    pub fn admit(&mut self, generation: u32) -> bool {
-        match generation {
-            0 => self.used = 0,
-            // As likely the user's, saved while an ordinary request ran. There are only so many.
-            1 => {}
-            // The count starts afresh with each watcher, but the generation is stored.
-            _ if self.used.max(generation - 2) < self.limit => self.used += 1,
-            _ => return false,
-        }
-        true
     }
 }

@@ -81,7 +81,9 @@ fn a_rename_is_followed_whichever_half_is_seen_first() {
     for halves in [[("a.py", None), ("b.py", ONE)], [("b.py", ONE), ("a.py", None)]] {
         let mut scene = Scene::new();
         scene.see("a.py", ONE).set(1, State::Spent);
-        halves.into_iter().for_each(|(file, content)| drop(scene.see(file, content)));
+        for (file, content) in halves {
+            scene.see(file, content);
+        }
         assert_eq!(scene.present(), ["b.py:1 Spent"]);
     }
 }
@@ -108,12 +110,4 @@ fn only_a_closing_token_is_due_at_once() {
     scene.see("a.py", Some("# fix ai!\n# ai! fix it\n# ai!\n"));
     let waits = scene.ledger.entries().map(|(_, entry)| entry.due.unwrap() - scene.now);
     assert_eq!(waits.collect::<Vec<_>>(), [Duration::ZERO, SETTLE, SETTLE]);
-}
-
-#[test]
-fn follow_ups_are_counted_from_the_last_ordinary_request() {
-    let mut follow_ups = FollowUps::new(2);
-    let admitted =
-        [0, 1, 1, 1, 2, 3, 2, 1, 2, 0, 2, 4].map(|next| u8::from(follow_ups.admit(next)));
-    assert_eq!(admitted, [1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1, 0]);
 }

@@ -90,6 +90,8 @@ fn replace(
         }
         traded => traded?,
     }
+    // This also gives a writer that had just looked up the name the time to reach the lease.
+    let _ = path.parent().map(|folder| File::open(folder)?.sync_all());
     let kept = is_original(draft);
     // If the copy has been saved over as well, that save is the later one.
     if !kept && holds(path, copy_inode, new) {

@@ -17,7 +17,7 @@ use crate::ledger::{Arrival, State};
 use crate::store::{self, Store};
 use crate::tracker::Tracker;
 use crate::tree::{Source, Stamp, Tree, is_private_folder};
-use crate::{Error, Mode, Options, Request, Result, Warning};
+use crate::{Error, Mode, Options, Request, Result, Trouble, Warning};
 
 /// How long after a write a file is read if its closing is not heard of, or after it was caught in
 /// mid-change.
@@ -199,7 +199,8 @@ impl Engine {
         self.tracker.look(file, |stamp| {
             // What was there before the watch has been settling since it was saved.
             let age = stamp.as_ref().filter(|_| is_first).map(Stamp::age).unwrap_or_default();
-            Arrival { now, settle: settle.saturating_sub(age), generation: turns.generation(stamp) }
+            let generation = stamp.map_or(0, |stamp| turns.lineage.generation(stamp.changed));
+            Arrival { now, settle: settle.saturating_sub(age), generation }
         })
     }
 
@@ -233,7 +234,9 @@ impl Engine {
             }
         }
         for warning in std::mem::take(&mut self.tracker.warnings) {
-            if self.warned.insert(warning.clone()) {
+            // Each poll meets the same files again.
+            let recurs = matches!(warning.trouble, Trouble::TooLarge(_) | Trouble::Unreadable(_));
+            if !recurs || self.warned.insert(warning.clone()) {
                 self.report(Event::Warning(warning));
             }
         }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::Event;
 use super::engine::{AGAIN, Engine};
 use crate::handler::excerpt;
-use crate::ledger::{Entry, FollowUps, Role, State};
+use crate::ledger::{Entry, Lineage, Role, State};
 use crate::tree::{Source, Stamp, rewrite};
 use crate::{Hold, Outcome, Record, Reply, Request, Result, Trouble};
 
@@ -20,12 +20,8 @@ use crate::{Hold, Outcome, Record, Reply, Request, Result, Trouble};
 const TRIES: u32 = 40;
 
 pub(super) struct Turns {
-    follow_ups: FollowUps,
+    pub lineage: Lineage,
     running: Option<Running>,
-    /// When the first request began.
-    began: Option<SystemTime>,
-    /// The latest request's generation, and when it ended.
-    latest: (u32, Option<SystemTime>),
     /// The files that could not be cleared.
     setbacks: HashMap<PathBuf, Setback>,
 }
@@ -45,23 +41,11 @@ enum Setback {
 
 impl Turns {
     pub fn new(max_follow_ups: u32) -> Self {
-        let follow_ups = FollowUps::new(max_follow_ups);
-        Self { follow_ups, running: None, began: None, latest: (0, None), setbacks: HashMap::new() }
+        Self { lineage: Lineage::new(max_follow_ups), running: None, setbacks: HashMap::new() }
     }
 
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
-    }
-
-    /// The generation of a marker that has just been found in a file with this stamp.
-    pub fn generation(&self, stamp: Option<Stamp>) -> u32 {
-        /// The coarsest file systems round their times down by this much.
-        const ROUNDING: std::time::Duration = std::time::Duration::from_secs(2);
-        let (generation, ended) = self.latest;
-        let during = stamp.zip(self.began).is_some_and(|(Stamp { changed, .. }, began)| {
-            changed + ROUNDING >= began && ended.is_none_or(|ended| changed <= ended)
-        });
-        if during { generation.saturating_add(1) } else { 0 }
     }
 }
 
@@ -108,7 +92,7 @@ impl Engine {
         let (Some(source), true) = (source, is_next(self) == Some(id)) else { return Ok(true) };
         let Some((_, entry)) = self.tracker.ledger.find(id) else { return Ok(true) };
 
-        if self.turns.follow_ups.admit(entry.generation) {
+        if self.turns.lineage.admit(entry.generation) {
             self.start(&file, &entry.clone(), &source)?;
         } else {
             self.tracker.ledger.update(id, |entry| entry.state = State::Held(Hold::FollowUp));
@@ -131,8 +115,7 @@ impl Engine {
         self.store.save(&mut self.tracker.ledger)?;
         self.log(&record);
 
-        self.turns.began.get_or_insert_with(SystemTime::now);
-        self.turns.latest = (entry.generation, None);
+        self.turns.lineage.begin(entry.generation, SystemTime::now());
         self.turns.running = Some(Running { id: entry.id, notes: note_ids, record });
         self.report(Event::Started(marker.clone()));
         let excerpt = excerpt(&source.content, marker.line);
@@ -145,19 +128,19 @@ impl Engine {
 
     pub fn finish(&mut self, reply: Reply) -> Result<()> {
         let Some(Running { id, notes, record }) = self.turns.running.take() else { return Ok(()) };
+        self.turns.lineage.end(SystemTime::now());
         let is_done = reply.outcome == Outcome::Done;
         let record = Record { ended_at: Some(Timestamp::now()), reply, ..record };
         // Whether the handler has left the marker must be known while it still counts as running.
         if let Some(file) = self.tracker.ledger.find(id).map(|(file, _)| file.to_owned()) {
             self.look(&file);
         }
-        self.turns.latest.1 = Some(SystemTime::now());
         let now = self.now();
+        self.tracker.ledger.await_moves(now);
         for id in std::iter::once(id).chain(notes.into_iter().filter(|_| is_done)) {
             self.tracker.ledger.update(id, |entry| {
                 let is_cleared = is_done && entry.comment.role != Role::Remark;
                 entry.state = if is_cleared { State::Done } else { State::Spent };
-                entry.gone = entry.gone.map(|(absence, _)| (absence, now));
             });
         }
         self.log(&record);
