@@ -11,7 +11,7 @@ use crate::config::Config;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     production: Name,
-    context_hint: Option<String>,
+    context_hint: String,
 }
 
 /// A name that no context can have would leave production unguarded in silence.
@@ -24,9 +24,9 @@ impl TryFrom<String> for Name {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let name = text.trim().trim_matches(Kube::SEPARATORS);
-        match name.chars().all(|c| c.is_alphanumeric() || Kube::SEPARATORS.contains(&c)) {
+        match name.chars().all(|c| c.is_ascii_alphanumeric() || Kube::SEPARATORS.contains(&c)) {
             true => Ok(Self(name.to_owned())),
-            false => Err("give one name, as it appears in production's contexts, with no wildcard"),
+            false => Err("give one name from production's contexts, in ASCII and with no wildcard"),
         }
     }
 }
@@ -34,7 +34,9 @@ impl TryFrom<String> for Name {
 fn kube(Config { kube: settings, .. }: &Config) -> Option<Kube> {
     let production = Some(&settings.production.0).filter(|name| !name.is_empty())?;
     let mut kube = Kube::new(production, &std::env::home_dir().unwrap_or_default());
-    kube.context_hint = settings.context_hint.clone().unwrap_or(kube.context_hint);
+    if !settings.context_hint.trim().is_empty() {
+        kube.context_hint.clone_from(&settings.context_hint);
+    }
     let value = |name: &str| Some((name.into(), places::from_env(name)?.to_string_lossy().into()));
     kube.variables = Kube::VARIABLES.into_iter().filter_map(value).collect();
     Some(kube)

@@ -7,6 +7,9 @@ use std::rc::Rc;
 use super::{Kube, Kubeconfig};
 use crate::shell::{Command, Word, listed};
 
+/// How many are told apart for one file, since each write looks at all of them.
+const MOST_SWITCHES: usize = 32;
+
 /// Why something cannot be known before the line runs.
 pub type Doubt = String;
 
@@ -98,7 +101,9 @@ impl<'a> Files<'a> {
 
     pub fn note_switch(&mut self, path: PathBuf, context: Word) {
         let contexts = self.switched.entry(path).or_default();
-        contexts.retain(|earlier| *earlier != context);
+        if contexts.len() == MOST_SWITCHES {
+            *contexts = vec![Word::Unknown("one of many contexts".into())];
+        }
         contexts.push(context);
     }
 
