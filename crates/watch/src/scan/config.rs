@@ -22,7 +22,7 @@ pub struct LanguageConfig {
     pub like: Option<String>,
     /// How its files' names end, such as `rs`.
     pub extensions: Vec<String>,
-    /// Whole file names, such as `Makefile`.
+    /// Whole file names, such as `Makefile`. One `*` may stand for any text.
     pub filenames: Vec<String>,
     /// Programs that a `#!` line may name.
     pub shebangs: Vec<String>,
@@ -43,7 +43,9 @@ pub struct LanguageConfig {
 #[non_exhaustive]
 pub enum ScanConfigError {
     /// The token is not one word.
-    #[error("the token {0:?} must be one word, without the `!`, `?` or `:` that follows it")]
+    #[error(
+        "the token {0:?} must be one word of ASCII letters and digits, without the `!`, `?` or `:` that follows it"
+    )]
     Token(String),
     /// `like` names no built-in language.
     #[error("language {language:?} is `like` {like:?}, which is not a built-in language")]

@@ -1,139 +1,217 @@
 //! Text in, markers and cleared text out.
 
 mod config;
+mod cut;
+mod languages;
+mod lex;
 mod marker;
+mod token;
+mod wording;
 
 use std::path::Path;
 
 pub use config::{LanguageConfig, ScanConfig, ScanConfigError};
+use cut::Cut;
+use languages::{Dialect, Languages};
+use lex::Comment;
 pub use marker::{Kind, Marker, Note, Placement};
+use token::Token;
+use wording::{Saying, Wording};
 
-/// Finds and clears markers in whole-line and trailing `//` and `#` comments.
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+/// As in git, a NUL this early makes a file binary.
+const BINARY_PROBE: usize = 8000;
+
+/// Finds markers in the comments of source files, and clears them. It does no I/O.
 #[derive(Clone, Debug)]
 pub struct Scanner {
-    token: String,
+    token: Token,
+    languages: Languages,
 }
 
 impl Default for Scanner {
     fn default() -> Self {
-        Self { token: "ai".into() }
+        Self { token: Token::default(), languages: Languages::built_in() }
     }
 }
 
 impl Scanner {
-    /// A scanner with the user's token.
+    /// A scanner with the user's token and languages.
     pub fn new(config: &ScanConfig) -> Result<Self, ScanConfigError> {
-        Ok(Self { token: config.token.as_deref().unwrap_or("ai").to_lowercase() })
-    }
-
-    /// The word before `!` and `?`.
-    pub fn token(&self) -> &str {
-        &self.token
-    }
-
-    /// Whether a file of this name is worth reading.
-    pub fn may_scan(&self, path: &Path) -> bool {
-        self.language(path, b"").is_some()
-    }
-
-    /// The name of the file's language.
-    pub fn language(&self, path: &Path, _content: &[u8]) -> Option<&str> {
-        match path.extension()?.to_str()? {
-            "rs" => Some("rust"),
-            "c" => Some("c"),
-            "js" => Some("javascript"),
-            "py" => Some("python"),
-            "sh" => Some("shell"),
-            _ => None,
+        let mut scanner = Self::default();
+        scanner.languages.extend(&config.languages)?;
+        if let Some(word) = &config.token {
+            scanner.token = Token::new(word)?;
         }
+        Ok(scanner)
     }
 
-    /// Whether the bytes hold a token at all.
+    /// The word before `!` and `?`, in lower case.
+    pub fn token(&self) -> &str {
+        self.token.as_str()
+    }
+
+    /// Whether a file of this name is worth reading: its language is known, or a `#!` line may tell.
+    pub fn may_scan(&self, path: &Path) -> bool {
+        languages::may_be_script(path) || self.languages.by_name(path).is_some()
+    }
+
+    /// The name of the file's language. Prose and data have none.
+    pub fn language(&self, path: &Path, content: &[u8]) -> Option<&str> {
+        Some(&self.languages.find(path, content.strip_prefix(BOM).unwrap_or(content))?.name)
+    }
+
+    /// Whether the bytes hold a token at all. Scans ask this first, and lex nothing if not.
     pub fn has_token(&self, content: &[u8]) -> bool {
-        memchr::memchr2_iter(b'!', b'?', content).any(|at| {
-            content[at.saturating_sub(self.token.len())..at]
-                .eq_ignore_ascii_case(self.token.as_bytes())
-        })
+        self.token.occurs_in(content)
     }
 
-    fn comments(&self, path: &Path, content: &[u8]) -> Vec<(usize, String, String)> {
-        let leader = match self.language(path, content) {
-            None => return Vec::new(),
-            Some("python" | "shell") => "#",
-            Some(_) => "//",
-        };
-        let text = String::from_utf8_lossy(content);
-        let split = |(index, line): (usize, &str)| {
-            let (code, comment) = line.rsplit_once(leader)?;
-            Some((index + 1, code.trim().to_owned(), comment.trim().to_owned()))
-        };
-        text.lines().enumerate().filter_map(split).collect()
-    }
-
-    /// The file's markers, without the bare ones.
+    /// The file's markers in order, without the bare ones.
     pub fn scan(&self, path: &Path, content: &[u8]) -> Vec<Marker> {
         let mut markers = self.scan_with_bare(path, content);
         markers.retain(|marker| marker.placement != Placement::Bare);
         markers
     }
 
-    /// The file's markers, bare ones included.
+    /// The file's markers in order, [bare](Placement::Bare) ones included.
     pub fn scan_with_bare(&self, path: &Path, content: &[u8]) -> Vec<Marker> {
-        let kind = |word: &str| match word.to_lowercase().strip_prefix(&self.token)? {
-            "!" => Some(Kind::Act),
-            "?" => Some(Kind::Ask),
-            _ => None,
-        };
-        let marker = |(line, code, comment): (usize, String, String)| {
-            let words: Vec<_> = comment.split_whitespace().collect();
-            let (kind, placement, text) = match words[..] {
-                [only] => (kind(only)?, Placement::Bare, String::new()),
-                [ref text @ .., last] if kind(last).is_some() => {
-                    (kind(last)?, Placement::Closing, text.join(" "))
-                }
-                [first, ref text @ ..] => (kind(first)?, Placement::Opening, text.join(" ")),
-                [] => return None,
-            };
-            Some(Marker { kind, file: path.into(), line, text, code, placement })
-        };
-        self.comments(path, content).into_iter().filter_map(marker).collect()
+        let source = self.has_token(content).then(|| self.lex(path, content)).flatten();
+        let found = source.iter().flat_map(|source| self.requests(source));
+        found
+            .map(|Found { what: (kind, placement), line, text, code, .. }| Marker {
+                kind,
+                file: path.into(),
+                line,
+                text,
+                code,
+                placement,
+            })
+            .collect()
     }
 
-    /// The file's context comments.
+    /// The file's context comments, in order.
     pub fn notes(&self, path: &Path, content: &[u8]) -> Vec<Note> {
-        let note = |(line, code, comment): (usize, String, String)| {
-            let (first, text) = comment.split_once(' ')?;
-            let is_note = first.trim_end_matches(':').eq_ignore_ascii_case(&self.token);
-            is_note.then(|| Note { file: path.into(), line, text: text.into(), code })
-        };
-        self.comments(path, content).into_iter().filter_map(note).collect()
+        let source = self.token.word_occurs_in(content).then(|| self.lex(path, content)).flatten();
+        let found = source.iter().flat_map(|source| self.context(source));
+        found
+            .map(|Found { line, text, code, .. }| Note { file: path.into(), line, text, code })
+            .collect()
     }
 
-    /// The content without this marker, or `None` if it is no longer there.
+    /// The content without this marker's comment.
+    ///
+    /// The marker is found by its kind and text, wherever it has moved. Of several alike, the one
+    /// beside the same code is taken, and then the nearest. `None` means that nothing may change:
+    /// the marker is gone or edited, or without it the rest of the file would read differently.
     pub fn clear(&self, content: &[u8], marker: &Marker) -> Option<Vec<u8>> {
-        let found = self.scan_with_bare(&marker.file, content).into_iter();
-        let found = found.filter(|m| m.kind == marker.kind && m.text == marker.text);
-        let found = found.min_by_key(|m| m.line.abs_diff(marker.line))?;
-        Some(clear_line(content, found.line, &found.code))
+        let source = self.lex(&marker.file, content)?;
+        let alike = self
+            .requests(&source)
+            .filter(|found| found.what.0 == marker.kind && found.text == marker.text);
+        source.without(alike.min_by_key(|found| found.distance(&marker.code, marker.line))?)
     }
 
-    /// The content without this note, or `None` if it is no longer there.
+    /// The content without this note's comment, by the rules of [`clear`](Self::clear).
     pub fn clear_note(&self, content: &[u8], note: &Note) -> Option<Vec<u8>> {
-        let found = self.notes(&note.file, content).into_iter().find(|n| n.text == note.text)?;
-        Some(clear_line(content, found.line, &found.code))
+        let source = self.lex(&note.file, content)?;
+        let alike = self.context(&source).filter(|found| found.text == note.text);
+        source.without(alike.min_by_key(|found| found.distance(&note.code, note.line))?)
+    }
+
+    fn lex<'a>(&'a self, path: &Path, content: &'a [u8]) -> Option<Source<'a>> {
+        if content[..content.len().min(BINARY_PROBE)].contains(&0) {
+            return None;
+        }
+        let (bom, src) = content.split_at(if content.starts_with(BOM) { BOM.len() } else { 0 });
+        let dialect = self.languages.find(path, src)?;
+        Some(Source { bom, src, dialect, comments: dialect.comments(src) })
+    }
+
+    fn requests(&self, source: &Source<'_>) -> impl Iterator<Item = Found<(Kind, Placement)>> {
+        source.find(
+            |body| self.token.occurs_in(body),
+            |wording| {
+                wording
+                    .request(&self.token)
+                    .map(|(kind, placement, saying)| ((kind, placement), saying))
+            },
+        )
+    }
+
+    fn context(&self, source: &Source<'_>) -> impl Iterator<Item = Found<()>> {
+        source.find(
+            |body| self.token.word_occurs_in(body),
+            |wording| Some(((), wording.note(&self.token)?)),
+        )
     }
 }
 
-fn clear_line(content: &[u8], number: usize, code: &str) -> Vec<u8> {
-    let mut cleared = Vec::new();
-    for (index, line) in content.split_inclusive(|&byte| byte == b'\n').enumerate() {
-        if index + 1 != number {
-            cleared.extend(line);
-        } else if !code.is_empty() {
-            let indent = line.len() - line.trim_ascii_start().len();
-            cleared.extend(&line[..line.len().min(indent + code.len())]);
-            cleared.extend(&line[line.trim_ascii_end().len()..]);
-        }
+/// A lexed file.
+struct Source<'a> {
+    bom: &'a [u8],
+    src: &'a [u8],
+    dialect: &'a Dialect,
+    comments: Vec<Comment>,
+}
+
+/// A marker or a note, and how to take it out.
+struct Found<T> {
+    what: T,
+    line: usize,
+    text: String,
+    code: String,
+    cut: Cut,
+    /// Its index among the comments.
+    comment: usize,
+}
+
+impl<T> Found<T> {
+    fn distance(&self, code: &str, line: usize) -> (bool, usize) {
+        (self.code != code, self.line.abs_diff(line))
     }
-    cleared
+}
+
+impl Source<'_> {
+    /// What `read` finds in the comments that are `promising`.
+    fn find<T>(
+        &self,
+        promising: impl Fn(&[u8]) -> bool,
+        read: impl Fn(&Wording) -> Option<(T, Saying)>,
+    ) -> impl Iterator<Item = Found<T>> {
+        let (mut line, mut counted) = (1, 0);
+        self.comments.iter().enumerate().filter_map(move |(index, comment)| {
+            if !promising(&self.src[comment.body.clone()]) {
+                return None;
+            }
+            let (what, Saying { text, at, part }) = read(&Wording::of(self.src, comment))?;
+            line += memchr::memchr_iter(b'\n', &self.src[counted..at]).count();
+            counted = at;
+            let cut = match part {
+                Some(part) => Cut::part(self.src, comment, part),
+                None => Cut::comment(self.src, &self.comments, index),
+            };
+            Some(Found { what, line, text, code: cut.code(self.src), cut, comment: index })
+        })
+    }
+
+    /// Makes the cut, if every other comment is then still what it was. Where the two sides would
+    /// form a delimiter, as `(` and `*` do in OCaml, a space goes between them.
+    fn without<T>(&self, Found { mut cut, comment, .. }: Found<T>) -> Option<Vec<u8>> {
+        let others = self.comments.iter().enumerate().filter(|&(index, _)| index != comment);
+        let others: Vec<_> =
+            others.map(|(_, other)| self.src[other.body.clone()].trim_ascii()).collect();
+        [cut.filler, b" "].into_iter().find_map(|filler| {
+            cut.filler = filler;
+            let cleared = cut.apply(self.src);
+            let mut left = self.dialect.comments(&cleared);
+            if cut.leaves_comment && comment < left.len() {
+                left.remove(comment);
+            }
+            let unchanged = left
+                .iter()
+                .map(|other| cleared[other.body.clone()].trim_ascii())
+                .eq(others.iter().copied());
+            unchanged.then(|| [self.bom, &cleared].concat())
+        })
+    }
 }
