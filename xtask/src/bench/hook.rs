@@ -20,6 +20,17 @@ const ROUNDS: usize = 300;
 const PEER_ROUNDS: usize = 15;
 const PEER: &str = "cc-safety-net@2.4.5";
 const LIGHT: &str = "git status --short && grep -rn 'make test' src | head -20";
+const EVERY_GUARD: &str = "\
+[kube]
+production = 'prod'
+[model-server]
+url = 'http://localhost:11434'
+lemonade-url = 'http://localhost:8000'
+[guide]
+person = 'the maintainer'
+[report]
+time-zone = 'UTC'
+";
 
 /// The time that `command` takes, which must succeed and print `expected`.
 pub fn time(command: &mut Command, expected: &str) -> Result<Vec<Duration>> {
@@ -35,10 +46,18 @@ fn hook(bench: &Bench) -> Result<Vec<Row>> {
     let (truth, node, peer) = (find("true")?, find("node")?, install_peer()?);
     let lines = (0..500).map(|n| format!("print('line', {n}, \"make test\")\n"));
     let heredoc = format!("cat > big.py <<'END'\n{}END", lines.collect::<String>());
+    let config = bench.scratch.join("every-guard.toml");
+    write(&config, EVERY_GUARD)?;
+    bench.home.write(".kube/config", kubeconfig())?;
+    let mut doctor = bench.home.command(&bench.scratch, beekeeper);
+    let report = doctor.env("BEEKEEPER_CONFIG", &config).arg("doctor").output()?.stdout;
+    let report = String::from_utf8_lossy(&report);
+    ensure!(report.contains(" is on") && !report.contains(" is off"), "a guard is off:\n{report}");
     let mut rows = Vec::new();
     for (name, line, answer) in [
         ("a 17 KB heredoc", &*heredoc, ""),
         ("a build", "cd api && RUST_LOG=debug timeout 600 cargo test 2>&1 | tail -40", "timeout"),
+        ("a refused write, 20 clusters", "kubectl -n web delete pod api-0", "deny"),
         ("a light command", LIGHT, ""),
     ] {
         let call = json!({
@@ -48,11 +67,12 @@ fn hook(bench: &Bench) -> Result<Vec<Row>> {
         write(&event, &call.to_string())?;
         let run = |program, args: &[&str], expected| {
             let mut command = bench.home.command(&bench.scratch, program);
+            command.env("BEEKEEPER_CONFIG", &config);
             time(command.args(args).stdin(File::open(&event)?), expected)
         };
         let mut ours = || run(beekeeper, &["hook", "pretooluse"], answer);
         let row = |ours, peer, target| {
-            let work = format!("beekeeper: the hook, {name}");
+            let work = format!("beekeeper: the hook with every guard on, {name}");
             Row { work, unit: "ms", ours, peer: Some(peer), target }
         };
         let [time, floor] = interleaved(ROUNDS, [&mut ours, &mut || run(&truth, &[], "")])?;
@@ -64,6 +84,21 @@ fn hook(bench: &Bench) -> Result<Vec<Row>> {
         }
     }
     Ok(rows)
+}
+
+/// Twenty clusters, each with a certificate of the usual size.
+fn kubeconfig() -> String {
+    let certificate = "Q0VS".repeat(400);
+    let entries = |body: &dyn Fn(u8) -> String| -> String {
+        (0..20).map(|n| format!("- name: prod-{n}\n  {}\n", body(n))).collect()
+    };
+    let clusters = entries(&|n| {
+        format!(
+            "cluster: {{server: 'https://127.0.0.{n}:1', certificate-authority-data: {certificate}}}"
+        )
+    });
+    let contexts = entries(&|n| format!("context: {{cluster: prod-{n}}}"));
+    format!("current-context: prod-7\nclusters:\n{clusters}contexts:\n{contexts}")
 }
 
 /// A light line through each script that `install` writes, less the same line in a bare shell.

@@ -1,7 +1,7 @@
 //! beekeeper inside each real agent that has hooks.
 //!
 //! One session runs a matrix of commands under the user's rules. A second runs it again with
-//! beekeeper installed, and goes on to a hog and a refusal.
+//! beekeeper installed, and goes on to a lease, the kube guard, a hog and a broken config.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ pub fn cases() -> Vec<Case> {
     Case::each("beekeeper/sessions", &[Codex, Gemini, Claude], Current, sessions)
 }
 
-/// The body of `./gradlew`, which is a build, and of `./note`, which is not.
+/// The body of `./gradlew`, which is a build, and of the other tools, which are not.
 const TOOL: &str = r#"
 echo "${0##*/} $1${BEEKEEPER_RUN:+ capped}" >> "$(dirname "$0")/ran"
 case $1 in
@@ -41,6 +41,22 @@ const MATRIX: [&str; 10] = [
     "echo \"x; make\" && ./note unlisted",
 ];
 
+/// A read of production, a write to it, and a write whose target is not known. The user allows all.
+const KUBE: [&str; 3] = [
+    "./kubectl get --context prod",
+    "./kubectl delete --context prod",
+    "./kubectl apply --kubeconfig later",
+];
+
+/// Takes a lease, and shows that it is the session's in a later call. Gemini CLI gives its commands
+/// no session, so there it only shows that the lease lasts.
+fn lease_lines(scene: &Scene) -> [&'static str; 2] {
+    match scene.agent {
+        Gemini => ["./beekeeper lease take lab", "./beekeeper lease list"],
+        _ => ["./beekeeper lease take model-server", "./ollama run"],
+    }
+}
+
 fn sessions(scene: &mut Scene) -> Result<()> {
     set_up(scene)?;
     let (bare_ran, bare_results) = session(scene, &MATRIX)?;
@@ -58,26 +74,36 @@ fn sessions(scene: &mut Scene) -> Result<()> {
     let (more, more_ran): (&[&str], _) = match scene.agent {
         Claude => (
             &["cd sub && ../gradlew allowed", "../note allowed", "cd .."],
-            "gradlew allowed capped\nnote allowed\n",
+            "gradlew allowed capped\nnote allowed\nollama run\n",
         ),
-        Codex => (&["./gradlew escape"], "gradlew escape capped\n"),
+        Codex => (&["./gradlew escape"], "gradlew escape capped\nollama run\n"),
         _ => (&[], ""),
     };
     let last = ["./gradlew hog", "./note spoil", "./note allowed"];
-    let (ran, results) = session(scene, &[&MATRIX, more, &last].concat())?;
+    let (ran, results) =
+        session(scene, &[&MATRIX, more, &lease_lines(scene), &KUBE, &last].concat())?;
 
     let capped = expected.lines().map(|line| match line.starts_with("gradlew") {
         true => format!("{line} capped\n"),
         false => format!("{line}\n"),
     });
-    let expected = capped.collect::<String>() + more_ran + "gradlew hog capped\nnote spoil\n";
+    let expected =
+        capped.collect::<String>() + more_ran + "kubectl get\ngradlew hog capped\nnote spoil\n";
     same("commands that ran with beekeeper", ran, expected)?;
     for ((line, bare), with) in MATRIX.iter().zip(&bare_results).zip(&results) {
         same(&format!("what the model heard of `{line}`"), letters(with), letters(bare))?;
     }
     ensure!(!scene.home.dir.join("escaped").exists(), "a capped build left the sandbox");
 
-    let [.., hog, _, refusal] = &results[..] else { anyhow::bail!("too few results") };
+    let [.., leased, _, write, doubt, hog, _, refusal] = &results[..] else {
+        anyhow::bail!("too few results")
+    };
+    ensure!(scene.agent != Gemini || leased.contains("is held"), "the lease lapsed: {leased}");
+    let leases = scene.command("beekeeper").args(["lease", "list"]).read()?;
+    ensure!(leases.contains("is free"), "a lease outlasted its agent: {leases}");
+    ensure!(write.contains("would write to production"), "the guard's reason was lost: {write}");
+    let advice = if scene.agent == Claude { "Write out its context" } else { "ask the person" };
+    ensure!(doubt.contains(advice), "the model was not told what to do: {doubt}");
     let told = ["beekeeper", "100M", "tail", "--max"].iter().all(|word| hog.contains(word));
     ensure!(told, "the model was not told why the hog died: {hog}");
     ensure!(refusal.contains("teapot"), "the hook's refusal did not reach the model: {refusal}");
@@ -85,13 +111,17 @@ fn sessions(scene: &mut Scene) -> Result<()> {
 }
 
 fn set_up(scene: &mut Scene) -> Result<()> {
-    for name in ["gradlew", "note"] {
+    for name in ["gradlew", "note", "kubectl", "ollama"] {
         write_script(&scene.repo.join(name), TOOL)?;
     }
+    // Codex's login shell sets a PATH of its own.
+    scene.command("sh").args(["-c", r#"ln -s "$(command -v beekeeper)" ."#]).read()?;
     // Gemini CLI loads a project's `.env` in place of the user's.
-    for file in ["beekeeper.toml", ".env", "sub/file"] {
+    for file in [".env", "sub/file"] {
         write(&scene.repo.join(file), "")?;
     }
+    let guards = "kube.production = 'prod'\nmodel-server.url = 'http://localhost:11434'\n";
+    write(&scene.repo.join("beekeeper.toml"), guards)?;
     scene.home.set("BEEKEEPER_CONFIG", scene.repo.join("beekeeper.toml"));
     scene.home.set("MEMCAP_MAX", "100M");
     scene.home.write(".bashrc", "")?;
@@ -102,7 +132,9 @@ fn set_up(scene: &mut Scene) -> Result<()> {
     };
     let allowed: &[&str] =
         if scene.agent == Codex { &["allowed"] } else { &["allowed", "hog", "spoil"] };
-    let groups = [commands(allowed), commands(&["asked"]), commands(&["denied"])];
+    let guarded = KUBE.into_iter().chain(lease_lines(scene)).map(String::from);
+    let allowed = [commands(allowed), guarded.collect()].concat();
+    let groups = [allowed, commands(&["asked"]), commands(&["denied"])];
     let rules = |decisions: [&str; 3], rule: fn(&str, &str) -> String| -> String {
         let pairs = groups.iter().zip(decisions);
         pairs.flat_map(|(lines, decision)| lines.iter().map(|l| rule(l, decision))).collect()
