@@ -2,6 +2,7 @@
 //!
 //! Each program has one module of benchmarks, listed in [`run`].
 
+mod beehist;
 pub mod beekeeper;
 mod beetail;
 mod capture;
@@ -38,7 +39,15 @@ impl Bench {
 }
 
 pub fn run(workspace: &Workspace, filter: &str) -> Result<()> {
-    let mut benchmarks = [zzz::BENCHMARKS, beekeeper::BENCHMARKS, hook::BENCHMARKS, beetail::BENCHMARKS, capture::BENCHMARKS].concat();
+    let mut benchmarks = [
+        zzz::BENCHMARKS,
+        beekeeper::BENCHMARKS,
+        hook::BENCHMARKS,
+        beehist::BENCHMARKS,
+        beetail::BENCHMARKS,
+        capture::BENCHMARKS,
+    ]
+    .concat();
     benchmarks.retain(|(name, _)| name.contains(filter));
     ensure!(!benchmarks.is_empty(), "no benchmark has `{filter}` in its name");
 
