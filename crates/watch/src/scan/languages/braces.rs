@@ -117,7 +117,8 @@ pub const D: &[Rule] = &[
 
 pub const HAXE: &[Rule] = &[SLASHES, STARS, short("~/", "/", ESCAPES), LONG_DOUBLE, LONG_SINGLE];
 
-pub const VERILOG: &[Rule] = &[SLASHES, STARS, DOUBLE];
+/// V shares the extension, and has strings in single quotes.
+pub const VERILOG: &[Rule] = &[SLASHES, STARS, DOUBLE, SINGLE.when(paired)];
 
 pub const GLEAM: &[Rule] = &[SLASHES, LONG_DOUBLE];
 

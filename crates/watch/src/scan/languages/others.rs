@@ -183,6 +183,6 @@ pub const GAS: &[Rule] = &[
     CHARACTER,
 ];
 
-pub const LLVM: &[Rule] = &[SEMICOLON, RAW_DOUBLE];
+pub const LLVM: &[Rule] = &[SEMICOLON.when(after_space), RAW_DOUBLE];
 
 pub const WEBASSEMBLY: &[Rule] = &[line(";;"), nested("(;", ";)"), DOUBLE];

@@ -19,6 +19,7 @@ const fn row(
 }
 
 /// Name, syntax, extensions, file names (`*` stands for any text), and programs on a `#!` line.
+/// An extension that unlike languages share, such as `cl` or `cls`, is left to the user.
 #[rustfmt::skip]
 pub const LANGUAGES: &[Language] = &[
     row("ada", Rules(ADA), "adb ads ada", "", ""),
@@ -28,7 +29,7 @@ pub const LANGUAGES: &[Language] = &[
     row("batch", Rules(BATCH), "bat cmd", "", ""),
     row("bicep", Rules(BICEP), "bicep", "", ""),
     row("c", Rules(C), "c h", "", ""),
-    row("clojure", Rules(CLOJURE), "clj cljs cljc edn bb fnl", "", "bb"),
+    row("clojure", Rules(CLOJURE), "clj cljs cljc edn fnl", "", "bb"),
     row("cmake", Rules(CMAKE), "cmake", "CMakeLists.txt", ""),
     row("cobol", Rules(COBOL), "cob cbl cpy", "", ""),
     row("coffeescript", Rules(COFFEESCRIPT), "coffee", "", "coffee"),
@@ -77,7 +78,7 @@ pub const LANGUAGES: &[Language] = &[
     row("kotlin", Rules(KOTLIN), "kt kts", "", "kotlin"),
     row("lean", Rules(LEAN), "lean", "", ""),
     row("less", Rules(SCSS), "less", "", ""),
-    row("lisp", Rules(LISP), "lisp lsp cl asd", "", "sbcl"),
+    row("lisp", Rules(LISP), "lisp lsp asd", "", "sbcl"),
     row("llvm", Rules(LLVM), "ll", "", ""),
     row("lua", Rules(LUA), "lua luau rockspec", "", "lua luajit"),
     row("make", Rules(MAKE), "mk mak make", "Makefile Makefile.* GNUmakefile Kbuild", "make"),
@@ -120,7 +121,7 @@ pub const LANGUAGES: &[Language] = &[
     row("svelte", Custom(markup::svelte), "svelte", "", ""),
     row("swift", Rules(SWIFT), "swift", "", "swift"),
     row("tcl", Rules(TCL), "tcl tk exp", "", "tclsh wish expect"),
-    row("tex", Rules(TEX), "tex sty cls ltx", "", ""),
+    row("tex", Rules(TEX), "tex sty ltx", "", ""),
     row("thrift", Rules(THRIFT), "thrift", "", ""),
     row("toml", Rules(TOML), "toml", "Pipfile", ""),
     row("tsx", Rules(JAVASCRIPT), "tsx", "", ""),

@@ -1,8 +1,6 @@
 //! Literals and comments whose ends are not fixed text.
 
-use super::context::{
-    closer, first_column, is_blank, is_gap, is_one_of, is_word, line_start, word_start,
-};
+use super::context::{closer, first_column, is_blank, is_gap, is_one_of, is_word, word_start};
 use super::rule::{BACKSLASH, Rule, custom, escape, hole, skip};
 use super::{Lexer, Setting};
 
@@ -261,7 +259,7 @@ pub fn make_define(lexer: &mut Lexer<'_>) -> bool {
     if !is_blank(lexer.peek(6)) || !matches!(lexer.line_so_far(), b"" | b"override " | b"export ") {
         return false;
     }
-    while !lexer.done() && !(line_start(lexer) && lexer.at("endef")) {
+    while !lexer.done() && !lexer.at("endef") {
         lexer.next_line();
         lexer.advance(lexer.run_of(0, is_blank).len());
     }

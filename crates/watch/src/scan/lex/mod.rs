@@ -286,7 +286,7 @@ impl<'a> Lexer<'a> {
     /// Lexes the inside of a literal and its `close`.
     fn literal(&mut self, close: &[u8], inner: &[Rule<'_>], one_line: bool) {
         self.deeper(|lexer| {
-            while !lexer.done() && !(one_line && lexer.peek(0) == b'\n') {
+            while !lexer.done() && (!one_line || lexer.peek(0) != b'\n') {
                 if lexer.apply_first(inner) {
                     continue;
                 }

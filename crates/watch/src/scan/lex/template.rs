@@ -7,10 +7,6 @@ use super::{Lexer, markup};
 use crate::scan::languages::PHP;
 
 pub fn php(lexer: &mut Lexer<'_>) {
-    // A file that never opens PHP is a snippet of it, unless it starts like a page.
-    if lexer.find(b"<?").is_none() && !lexer.rest().trim_ascii_start().starts_with(b"<") {
-        return lexer.embedded(lexer.src.len(), PHP);
-    }
     lexer.rules = PHP;
     in_html(lexer, &[block("{{--", "--}}"), long("<?xml", "?>", RAW), custom("<?", php_island)]);
 }

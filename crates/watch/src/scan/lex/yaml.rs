@@ -69,8 +69,9 @@ fn line(lexer: &mut Lexer<'_>, state: &mut State) -> Option<usize> {
                 continue;
             }
             b'|' | b'>' | b'&' | b'!' => {
-                let word = lexer
-                    .run_of(0, |next| !is_gap(next) && !(state.flow > 0 && b",]}".contains(&next)));
+                let word = lexer.run_of(0, |next| {
+                    !is_gap(next) && (state.flow == 0 || !b",]}".contains(&next))
+                });
                 if b"|>".contains(&byte) && state.flow == 0 {
                     let digit = word.iter().find(|byte| byte.is_ascii_digit());
                     block_scalar = Some(digit.map_or(0, |digit| usize::from(digit - b'0')));
