@@ -1,11 +1,11 @@
 //! `log` and `show`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use bee::terminal::{one_line, say};
+use bee::terminal::{json_line, one_line, print, say};
 use bee::units::{parse_duration, plural};
 use history::{Change, FileState, Filter, Revision, RevisionId, Status, Store, Transcript};
 use jiff::Timestamp;
@@ -55,17 +55,29 @@ pub fn log(flags: &Log, common: Common) -> Result<ExitCode> {
 
     let limit = flags.limit.or((!common.json).then_some(LISTED)).filter(|&limit| limit > 0);
     let revisions = store.revisions(&Filter { limit, since, path, ..Filter::default() })?;
-    let (mut page, mut objects) = (Page::default(), Vec::new());
+    // One query for each of thousands of revisions takes several times as long as one for all.
+    let mut all = None;
+    if revisions.len() > 5 * LISTED {
+        let all = all.insert(HashMap::<_, Vec<_>>::new());
+        store
+            .changes_to("")?
+            .into_iter()
+            .for_each(|it| all.entry(it.revision).or_default().push(it));
+    }
+    let (mut page, mut objects) = (Page::default(), String::new());
     for revision in &revisions {
-        let changes = store.changes(revision.id)?;
+        let changes = match &mut all {
+            Some(all) => all.remove(&revision.id).unwrap_or_default(),
+            None => store.changes(revision.id)?,
+        };
         if common.json {
-            objects.push(to_json(revision, &changes));
+            objects += &json_line(&Summary::of(revision, &changes))?;
         } else {
             page.add(tone(revision), headline(revision, COLUMNS));
             page.add(Tone::Faint, format!("       {}", some_files(&changes)));
         }
     }
-    print_json(objects)?;
+    print(objects)?;
     page.print()?;
     if flags.limit.is_none() && limit == Some(revisions.len()) {
         say(&format!("These are the newest {LISTED}; `beehist log -n 0` lists all."));
@@ -78,7 +90,7 @@ pub fn show(target: &Target, common: Common) -> Result<ExitCode> {
     let (revision, changes) = target.view(&store)?;
     let transcript = store.transcript(revision.id)?;
     if common.json {
-        let mut object = to_json(&revision, &changes);
+        let mut object = json!(Summary::of(&revision, &changes));
         object["response"] = transcript.response.into();
         object["conversation"] = json!(transcript.conversation);
         object["changes"] = changes.iter().map(change_json).collect();
@@ -186,20 +198,38 @@ pub fn kind(change: &Change) -> &'static str {
     }
 }
 
-fn to_json(revision: &Revision, changes: &[Change]) -> Value {
-    json!({
-        "id": revision.id,
-        "time": revision.time,
-        "status": revision.counts.status(),
-        "uncertain": revision.uncertain,
-        "agent": revision.agent,
-        "session": revision.session,
-        "model": revision.model,
-        "instructions": revision.instructions,
-        "tier": revision.tier,
-        "counts": revision.counts,
-        "files": files(changes).into_iter().map(|path| json_name(path)).collect::<Vec<_>>(),
-    })
+/// A revision in JSON.
+#[derive(serde::Serialize)]
+struct Summary<'a> {
+    id: RevisionId,
+    time: Timestamp,
+    status: Status,
+    uncertain: bool,
+    agent: Option<&'a str>,
+    session: Option<&'a str>,
+    model: Option<&'a str>,
+    instructions: &'a str,
+    tier: history::Tier,
+    counts: history::Counts,
+    files: Vec<String>,
+}
+
+impl<'a> Summary<'a> {
+    fn of(revision: &'a Revision, changes: &[Change]) -> Self {
+        Self {
+            id: revision.id,
+            time: revision.time,
+            status: revision.counts.status(),
+            uncertain: revision.uncertain,
+            agent: revision.agent.as_deref(),
+            session: revision.session.as_deref(),
+            model: revision.model.as_deref(),
+            instructions: &revision.instructions,
+            tier: revision.tier,
+            counts: revision.counts,
+            files: files(changes).into_iter().map(|path| json_name(path)).collect(),
+        }
+    }
 }
 
 fn change_json(change: &Change) -> Value {
