@@ -59,12 +59,38 @@ impl Tracker {
             absence = Absence::Hidden;
             self.unsteady.insert(file.into());
         }
-        self.ledger.observe(file, Sight { comments, absence }, arrival(stamp));
+        let content = source.as_ref().map_or(&[][..], |source| &source.content);
+        let obscured = self.obscured(file, content, &comments);
+        self.ledger.observe(file, Sight { comments, absence, obscured }, arrival(stamp));
         match stamp.filter(|_| !self.ledger.of(file).is_empty()) {
             Some(stamp) => self.stamps.insert(file.into(), stamp),
             None => self.stamps.remove(file),
         };
         source
+    }
+
+    /// The failed markers whose words and token are still on a line that has no marker. A quote that
+    /// is not closed yet does that, and closing it must not pass for typing them again.
+    fn obscured(&self, file: &Path, content: &[u8], comments: &[Comment]) -> Vec<u64> {
+        let is_failed =
+            |entry: &&Entry| entry.state == State::Spent && entry.comment.kind().is_some();
+        let failed: Vec<_> = self.ledger.of(file).iter().filter(is_failed).collect();
+        if failed.is_empty() {
+            return Vec::new();
+        }
+        let taken: BTreeSet<_> = comments.iter().map(|comment| comment.line).collect();
+        let lines = (1..).zip(content.split(|&byte| byte == b'\n'));
+        let is_stray = |(number, line): &(usize, &[u8])| {
+            !taken.contains(number) && self.tree.scanner.has_token(line)
+        };
+        let strays: Vec<_> = lines.filter(is_stray).collect();
+        let is_there = |Entry { comment: Comment { text, .. }, .. }: &&Entry| {
+            !text.is_empty()
+                && strays
+                    .iter()
+                    .any(|(_, line)| memchr::memmem::find(line, text.as_bytes()).is_some())
+        };
+        failed.into_iter().filter(is_there).map(|entry| entry.id).collect()
     }
 
     fn lacks_any(&self, file: &Path, comments: &[Comment]) -> bool {

@@ -67,6 +67,17 @@ fn a_failed_marker_stays_until_it_is_removed_and_added_again() {
 }
 
 #[test]
+fn a_quote_left_open_above_a_failed_marker_does_not_renew_it() {
+    let hive = Hive::new("exit 1");
+    let mut watcher = hive.watch(SETTLE);
+    for above in ["", "'''doc\n", "'''doc'''\n"] {
+        hive.write("a.py", format!("{above}x = 1  # try ai!\n"));
+        hive.fence(&mut watcher);
+    }
+    assert_eq!(hive.ran(), ["a.py try"]);
+}
+
+#[test]
 fn the_same_words_typed_again_are_a_new_request() {
     for agent in ["", "echo 'x = 2' > a.py"] {
         let hive = Hive::new(agent);

@@ -25,6 +25,8 @@ pub(crate) struct Sight {
     pub comments: Vec<Comment>,
     /// What it means for a known comment to be missing from them.
     pub absence: Absence,
+    /// The entries that are hidden whatever that says.
+    pub obscured: Vec<u64>,
 }
 
 /// The circumstances in which new comments are seen.
@@ -123,8 +125,13 @@ impl Ledger {
                     }
                     (entry.comment, entry.gone) = (comment, None);
                 }
-                None if entry.absence() == Some(sight.absence) => {}
-                None => entry.gone = Some((sight.absence, arrival.now)),
+                None => {
+                    let is_obscured = sight.obscured.contains(&entry.id);
+                    let absence = if is_obscured { Absence::Hidden } else { sight.absence };
+                    if entry.absence() != Some(absence) {
+                        entry.gone = Some((absence, arrival.now));
+                    }
+                }
             }
         }
         for comment in found.into_iter().flatten() {

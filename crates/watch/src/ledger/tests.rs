@@ -22,7 +22,11 @@ impl Scene {
         let comments = Comment::all(&Scanner::default(), file.as_ref(), bytes);
         let absence = if content.is_some() { Absence::Removed } else { Absence::Vanished };
         let arrival = Arrival { now: self.now, settle: SETTLE, generation: self.generation };
-        self.ledger.observe(file.as_ref(), Sight { comments, absence }, arrival);
+        self.ledger.observe(
+            file.as_ref(),
+            Sight { comments, absence, obscured: Vec::new() },
+            arrival,
+        );
         self.ledger.follow_moves();
         self
     }

@@ -66,11 +66,6 @@ impl Scanner {
         self.token.occurs_in(content)
     }
 
-    /// Whether the bytes may hold a note.
-    pub(crate) fn has_word(&self, content: &[u8]) -> bool {
-        self.token.word_occurs_in(content)
-    }
-
     /// The file's markers in order, without the bare ones.
     pub fn scan(&self, path: &Path, content: &[u8]) -> Vec<Marker> {
         let mut markers = self.scan_with_bare(path, content);
