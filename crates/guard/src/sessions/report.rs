@@ -6,6 +6,8 @@ use crate::markdown;
 /// How the name of the tool that posts a report ends.
 pub const POST_TOOL: &str = "slack_send_message";
 const MOST_FAULTS: usize = 20;
+/// In characters. Slack cuts off the rest.
+const LONGEST_POST: usize = 40_000;
 /// No label or address of a link is longer.
 const LONGEST_PART: usize = 2000;
 
@@ -36,6 +38,9 @@ pub struct ReportStyle {
 impl ReportStyle {
     /// What to fix in `message`, at most 20 things.
     pub fn faults(&self, message: &str) -> Vec<String> {
+        if message.chars().count() > LONGEST_POST {
+            return vec![format!("Shorten it to {LONGEST_POST} characters.")];
+        }
         let mut faults = Vec::new();
         let first = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
         let zone = self.zone.first().map_or("local time", String::as_str);

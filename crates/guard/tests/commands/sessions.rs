@@ -139,6 +139,7 @@ fn a_report_is_told_what_to_fix() {
         assert_eq!(faults.len(), usize::from(!fault.is_empty()), "{body}: {faults:?}");
         assert!(faults.concat().contains(fault), "{body}: {faults:?}");
     }
+    assert_eq!(style.faults(&"[".repeat(1 << 20)), ["Shorten it to 40000 characters."]);
     assert_eq!(style.faults("FACETS\nCET"), ["Name the time zone, CET, on the first line."]);
     assert!(ReportStyle { zone: vec!["UTC".into()] }.faults("At 13:05 UTC").is_empty());
     assert_eq!(style.faults(&(0..99).map(|n| format!("#{n} ")).collect::<String>()).len(), 20);
