@@ -75,7 +75,7 @@ fn log(bench: &Bench, style: Style, size: u64) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn ripgrep() -> Result<PathBuf> {
+pub(super) fn ripgrep() -> Result<PathBuf> {
     let prefix = cache("bee-tools")?.join(format!("ripgrep-{RIPGREP}"));
     if !prefix.join("bin/rg").exists() {
         let Ok(micromamba) = find("micromamba") else { return find("rg") };

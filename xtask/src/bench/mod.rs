@@ -5,6 +5,7 @@
 mod beehist;
 pub mod beekeeper;
 mod beetail;
+mod beewatch;
 mod capture;
 mod hook;
 mod table;
@@ -45,6 +46,7 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<()> {
         hook::BENCHMARKS,
         beehist::BENCHMARKS,
         beetail::BENCHMARKS,
+        beewatch::BENCHMARKS,
         capture::BENCHMARKS,
     ]
     .concat();
