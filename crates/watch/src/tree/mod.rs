@@ -27,7 +27,7 @@ pub(crate) struct Tree {
     pub root: PathBuf,
     pub scanner: Scanner,
     max_file_size: u64,
-    /// Finds the token as a word, which every marker and note has.
+    /// Finds the token at the end of a word, which every marker and note has.
     word: Option<Regex>,
     user_ignore: Option<PathBuf>,
     settings: Mutex<HashMap<Repo, Arc<RepoSettings>>>,
@@ -49,7 +49,7 @@ impl Tree {
             root: root.map_err(|source| Error::Root { path: options.root.clone(), source })?,
             scanner: options.scanner.clone(),
             max_file_size: options.max_file_size,
-            word: Regex::new(&format!(r"(?-u:\b{{start-half}})(?i:{token})[!?:\s]")).ok(),
+            word: Regex::new(&format!(r"(?i:{token})(?-u:[!?:\s])")).ok(),
             user_ignore: options.user_ignore.clone(),
             settings: Mutex::default(),
         })

@@ -67,7 +67,8 @@ impl Source {
             return Err(Trouble::TooLarge(limit));
         }
         let mut content = Vec::with_capacity(stamp.size as usize + 1);
-        file.take(limit).read_to_end(&mut content).map_err(unreadable)?;
+        // What is added meanwhile is left for the next look, which its change brings about.
+        file.take(stamp.size + 1).read_to_end(&mut content).map_err(unreadable)?;
         Ok(Some(Self { content, stamp }))
     }
 }
@@ -104,20 +105,26 @@ impl Tree {
             Err(error) if is_absent(&error) => return Ok(false),
             file => file.map_err(unreadable)?,
         };
-        let has_token = |chunk: &[u8]| match (wanted, &self.word) {
-            (Wanted::Markers, _) => self.scanner.has_token(chunk),
-            (_, Some(word)) => word.is_match(chunk) || self.scanner.has_token(chunk),
-            (_, None) => true,
+        let has_word = |chunk: &[u8]| {
+            // In the pattern, this test would make the search much slower.
+            let starts_word =
+                |at: usize| !chunk[..at].last().is_some_and(u8::is_ascii_alphanumeric);
+            let word = self.word.as_ref();
+            word.is_none_or(|word| word.find_iter(chunk).any(|found| starts_word(found.start())))
+        };
+        let has_token = |chunk: &[u8]| {
+            self.scanner.has_token(chunk) || (wanted == Wanted::MarkersAndNotes && has_word(chunk))
         };
         BUFFER.with_borrow_mut(|buffer| {
             let mut kept = 0;
             loop {
                 let filled = kept + fill(&mut file, &mut buffer[kept..]).map_err(unreadable)?;
                 let chunk = &buffer[..filled];
-                if kept == 0 && filled == CHUNK {
-                    if self.scanner.language(path, chunk).is_none() {
+                if filled == CHUNK {
+                    if kept == 0 && self.scanner.language(path, chunk).is_none() {
                         return Ok(false);
                     }
+                    // For each chunk, since the file may be growing.
                     if file.metadata().map_err(unreadable)?.len() > self.max_file_size {
                         return Err(Trouble::TooLarge(self.max_file_size));
                     }
