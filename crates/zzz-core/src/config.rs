@@ -5,6 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::Metric;
+
 /// Where a run commits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,6 +48,10 @@ pub struct Config {
     pub timeout: Option<Duration>,
     /// A shell command that must pass before a commit is made or DONE is believed.
     pub check: Option<String>,
+    /// Keeps only the iterations that improve this score.
+    pub metric: Option<Metric>,
+    /// A shell command that prepares the work tree, once. What it adds is kept, and never committed.
+    pub setup: Option<String>,
     /// Globs of paths that an iteration must not change, relative to the repository's root.
     pub protect: Vec<String>,
     /// Pushes the run's branch after each commit.
@@ -73,6 +79,8 @@ impl Default for Config {
             notes_tail: Some(5),
             timeout: Some(Duration::from_secs(2 * 60 * 60)),
             check: None,
+            metric: None,
+            setup: None,
             protect: Vec::new(),
             push: false,
             sign: false,

@@ -1,10 +1,12 @@
 //! Steering a run from another thread.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
+
+use crate::store::Inbox;
 
 /// A handle that steers a run. Clones steer the same run, from any thread.
 #[derive(Clone, Debug)]
@@ -14,6 +16,7 @@ pub struct Control(Arc<Shared>);
 struct Shared {
     stop: AtomicBool,
     abort: AtomicBool,
+    inbox: OnceLock<Inbox>,
     notes: (Sender<String>, Receiver<String>),
     wake: (Sender<()>, Receiver<()>),
 }
@@ -23,6 +26,7 @@ impl Default for Control {
         Self(Arc::new(Shared {
             stop: AtomicBool::new(false),
             abort: AtomicBool::new(false),
+            inbox: OnceLock::new(),
             notes: crossbeam_channel::unbounded(),
             wake: crossbeam_channel::bounded(1),
         }))
@@ -30,9 +34,12 @@ impl Default for Control {
 }
 
 impl Control {
-    /// Adds text to the next iteration's prompt.
+    /// Adds text to the next prompt. If the run ends first, the note waits for a resume.
     pub fn note(&self, text: impl Into<String>) {
-        let _ = self.0.notes.0.send(text.into());
+        let text = text.into();
+        if self.0.inbox.get().is_none_or(|inbox| inbox.post(&text).is_err()) {
+            let _ = self.0.notes.0.send(text);
+        }
     }
 
     /// Ends the run after the current iteration.
@@ -57,6 +64,11 @@ impl Control {
         self.0.abort.load(Ordering::SeqCst)
     }
 
+    pub(crate) fn keep_notes_in(&self, inbox: Inbox) {
+        let _ = self.0.inbox.set(inbox);
+    }
+
+    /// The notes that could not be written to disk.
     pub(crate) fn take_notes(&self) -> Vec<String> {
         self.0.notes.1.try_iter().collect()
     }

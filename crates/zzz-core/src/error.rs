@@ -52,6 +52,9 @@ pub enum Error {
     /// There is no room to save work.
     #[error("no space left on the disk that holds {}", .0.display())]
     DiskFull(PathBuf),
+    /// A landing met a conflict or failed its check.
+    #[error("nothing was landed: {0}")]
+    NotLanded(String),
     /// A rollback did not leave the tree clean. Everything it touched was saved first.
     #[error("the rollback left changes in the work tree ({0}); is another program writing there?")]
     StillDirty(String),

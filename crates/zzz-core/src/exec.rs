@@ -82,6 +82,8 @@ pub(crate) struct Limits<'a> {
 pub(crate) enum Stdout {
     /// Kept whole, to be parsed.
     Data,
+    /// Kept apart, up to so many bytes of its start and of its end.
+    Ends { head: usize, tail: usize },
     /// Joined with standard error in the excerpt.
     Log,
 }
@@ -129,10 +131,12 @@ pub(crate) fn run(
 ) -> io::Result<Output> {
     let (log_reader, log_writer) = io::pipe()?;
     let mut log = Source::new(log_reader, Excerpt::default())?;
-    let mut data = Source { pipe: None, sink: Vec::new() };
-    if stdout == Stdout::Data {
+    let (head, tail) =
+        if let Stdout::Ends { head, tail } = stdout { (head, tail) } else { (usize::MAX, 0) };
+    let mut data = Source { pipe: None, sink: Excerpt::new(head, tail) };
+    if stdout != Stdout::Log {
         let (reader, writer) = io::pipe()?;
-        data = Source::new(reader, Vec::new())?;
+        data = Source::new(reader, data.sink)?;
         command.stdout(writer);
     } else {
         command.stdout(log_writer.try_clone()?);
@@ -187,7 +191,7 @@ pub(crate) fn run(
     log.drain()?;
     data.drain()?;
     let exit = stopped.map_or(Exit::Status(status), |(why, _)| why);
-    Ok(Output { exit, data: data.sink, log: log.sink.finish() })
+    Ok(Output { exit, data: data.sink.into_bytes(), log: log.sink.finish() })
 }
 
 impl Limits<'_> {
@@ -222,16 +226,16 @@ impl Drop for Group {
     }
 }
 
-struct Source<W> {
+struct Source {
     pipe: Option<PipeReader>,
-    sink: W,
+    sink: Excerpt,
 }
 
-impl<W: Write> Source<W> {
+impl Source {
     /// No less than a pipe can hold, and little enough that a flood cannot starve the limits.
     const BATCH: u64 = 1 << 20;
 
-    fn new(pipe: PipeReader, sink: W) -> io::Result<Self> {
+    fn new(pipe: PipeReader, sink: Excerpt) -> io::Result<Self> {
         rustix::io::ioctl_fionbio(&pipe, true)?;
         Ok(Self { pipe: Some(pipe), sink })
     }

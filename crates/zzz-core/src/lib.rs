@@ -2,7 +2,7 @@
 //!
 //! A [`Session`] is a run that holds its work tree. It asks a [`Runner`] for turns, reports to a
 //! [`Ui`] and is steered through a [`Control`]. A [`Store`] keeps each [`Run`], and lists,
-//! restores and prunes them. [`Repository`] has the steps that land a run's branch.
+//! restores and prunes them. [`Host::land`] brings a run onto its base branch.
 //!
 //! ```no_run
 //! use zzz_core::{Ending, Host, Plan, Reply, Session, Store, Turn};
@@ -27,11 +27,14 @@ mod exec;
 mod files;
 mod git;
 mod host;
+mod land;
+mod metric;
 mod restore;
 mod rules;
 mod runner;
 mod session;
 mod store;
+mod tasks;
 mod text;
 mod threads;
 mod tree;
@@ -42,11 +45,14 @@ pub use control::Control;
 pub use error::{Error, Refusal, RefusalKind, Result};
 pub use git::Repository;
 pub use host::{Host, Launcher, Supervisor};
+pub use land::{Landed, Landing};
+pub use metric::{Goal, Metric, Scores};
 pub use restore::{AttemptId, Restored};
 pub use runner::{Ending, Reply, Runner, Turn};
 pub use session::{Plan, Session};
 pub use store::{
     Iteration, Listing, Outcome, PruneOptions, Pruned, Run, Status, Store, Tokens, notes_tail,
 };
+pub use tasks::{Task, TaskState};
 pub use text::{CommitMessage, Marker};
 pub use ui::{Event, Phase, Ui};

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::store::{Claim, Run, Status};
 use crate::text::first_line;
-use crate::{Control, Outcome};
+use crate::{Control, Iteration, Outcome, TaskState};
 
 /// How a run ends, and why.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,18 +30,28 @@ pub(crate) struct Limit {
 
 /// Whether the run ends before another iteration. The order of the rules is their precedence.
 pub(crate) fn verdict(run: &Run, control: &Control, now: Timestamp) -> Option<Verdict> {
-    let (progress, config) = (&run.progress, &run.config);
-    let reached = |count, limit: Option<u32>| limit.is_some_and(|limit| count >= limit);
+    let progress = &run.progress;
     if let Some(Claim::Done(why)) = &progress.claim {
         return Some(Status::Completed.because(format!("the agent reported DONE: {why}").trim()));
     }
-    if reached(progress.fails, config.max_consecutive_fails) {
-        let cause = format!("{} in a row", count(progress.fails, "failed iteration"));
-        return Some(Status::Failed.because(with_last_error(cause, run)));
+    if let (Some(metric), Some(scores)) = (&run.config.metric, &run.scores)
+        && metric.meets_target(scores.best) == Some(true)
+    {
+        return Some(
+            Status::Completed.because(format!("the score {} meets the target", scores.best)),
+        );
     }
-    if reached(progress.noops, config.max_consecutive_noops) {
-        let cause =
-            format!("{} in a row changed nothing", count(progress.noops, "no-op iteration"));
+    if !run.tasks.is_empty() && run.current_task().is_none() {
+        let (all, done) = (
+            run.tasks.len(),
+            run.tasks.iter().filter(|task| task.state == TaskState::Done).count(),
+        );
+        let status = if done == 0 { Status::Failed } else { Status::Completed };
+        return Some(
+            status.because(format!("{done} of {all} tasks done, {} set aside", all - done)),
+        );
+    }
+    if let Some(cause) = dead_end(run) {
         return Some(Status::Failed.because(cause));
     }
     if control.is_stopping() {
@@ -55,6 +65,43 @@ pub(crate) fn verdict(run: &Run, control: &Control, now: Timestamp) -> Option<Ve
     limit(run, now).map(|limit| at_limit(limit.cause, run))
 }
 
+/// Why there is no point in another try at the objective.
+fn dead_end(run: &Run) -> Option<String> {
+    let (progress, config) = (&run.progress, &run.config);
+    let reached = |count, limit: Option<u32>| limit.is_some_and(|limit| count >= limit);
+    if reached(progress.fails, config.max_consecutive_fails) {
+        return Some(with_last_error(
+            format!("{} in a row", count(progress.fails, "failed iteration")),
+            run,
+        ));
+    }
+    reached(progress.noops, config.max_consecutive_noops)
+        .then(|| format!("{} in a row changed nothing", count(progress.noops, "no-op iteration")))
+}
+
+/// With a checklist, what would end the run ends only the current task.
+pub(crate) fn close_task(run: &mut Run) {
+    let Some(current) = run.current_task() else { return };
+    run.tasks[current].state = match (&run.progress.claim, dead_end(run)) {
+        (Some(Claim::Done(_)), _) => TaskState::Done,
+        (Some(Claim::Blocked(why)), _) => TaskState::SetAside(format!("BLOCKED: {why}")),
+        (_, Some(why)) => TaskState::SetAside(why),
+        _ => return,
+    };
+    (run.progress.fails, run.progress.noops, run.progress.claim) = (0, 0, None);
+}
+
+/// Keeps the best score, and for the next prompt the latest steps that were no better.
+pub(crate) fn note_score(run: &mut Run, iteration: &Iteration, step: &str) {
+    const TRIED: usize = 12;
+    let (Some(scores), Some(score)) = (&mut run.scores, iteration.score) else { return };
+    match &iteration.commit {
+        Some(commit) => (scores.best, scores.commit) = (score, commit.clone()),
+        None => scores.tried.push((step.chars().take(100).collect(), score)),
+    }
+    scores.tried.drain(..scores.tried.len().saturating_sub(TRIED));
+}
+
 pub(crate) fn stopped(control: &Control) -> Verdict {
     let when = if control.is_aborted() { "aborted" } else { "stopped" };
     Status::Aborted.because(format!("{when} on request"))
@@ -62,7 +109,8 @@ pub(crate) fn stopped(control: &Control) -> Verdict {
 
 /// Reaching a limit is a normal end, unless failing is all that the run did.
 pub(crate) fn at_limit(cause: String, run: &Run) -> Verdict {
-    if run.commits.is_empty() && run.progress.fails > 0 {
+    let gave_up = run.tasks.iter().any(|task| matches!(task.state, TaskState::SetAside(_)));
+    if run.commits.is_empty() && (run.progress.fails > 0 || gave_up) {
         return Status::Failed.because(with_last_error(format!("{cause}, with no commit"), run));
     }
     Status::Completed.because(cause)
@@ -101,7 +149,7 @@ pub(crate) fn backoff(first: Duration, tries: u32) -> Duration {
 }
 
 fn with_last_error(cause: String, run: &Run) -> String {
-    match run.last_error() {
+    match run.last_iteration().and_then(|last| last.err.as_ref()) {
         Some(error) => format!("{cause}; the last: {}", first_line(error)),
         None => cause,
     }

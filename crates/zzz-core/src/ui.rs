@@ -74,6 +74,10 @@ pub enum Event<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
+    /// The setup command runs.
+    SettingUp,
+    /// The metric runs.
+    Measuring,
     /// The agent works on the objective.
     Working,
     /// The agent mends work that was refused.

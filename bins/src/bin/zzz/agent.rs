@@ -7,9 +7,11 @@ use bee::agent::{self, Access, Agent, Kind, Progress, Usage};
 use bee::failure::{Failure, Result};
 use bee::process::Keeper;
 use serde::{Deserialize, Serialize};
-use zzz_core::{Config, Ending, Launcher, Reply, Runner, Supervisor, Tokens, Turn};
+use zzz_core::{Config, Ending, Launcher, Reply, Run, Runner, Supervisor, Tokens, Turn};
 
-/// The choice of agent, as it is stored with a run.
+const NOTIFY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The choice of agent and what else the loop does not know of, as it is stored with a run.
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub struct AgentSettings {
@@ -18,18 +20,27 @@ pub struct AgentSettings {
     pub args: Vec<String>,
     pub command: Option<String>,
     pub idle_timeout: Option<Duration>,
+    pub notify: Option<String>,
 }
 
 impl Default for AgentSettings {
     fn default() -> Self {
         let idle_timeout = Some(Duration::from_secs(30 * 60));
-        Self { agent: None, model: None, args: Vec::new(), command: None, idle_timeout }
+        Self {
+            agent: None,
+            model: None,
+            args: Vec::new(),
+            command: None,
+            notify: None,
+            idle_timeout,
+        }
     }
 }
 
 pub struct AgentRunner {
     agent: Agent,
     idle_timeout: Option<Duration>,
+    pub notify: Option<String>,
 }
 
 impl AgentSettings {
@@ -60,7 +71,7 @@ impl AgentSettings {
             }
         }
         config.runner = serde_json::to_value(&self).map_err(Failure::new)?;
-        Ok(AgentRunner { agent, idle_timeout: self.idle_timeout })
+        Ok(AgentRunner { agent, idle_timeout: self.idle_timeout, notify: self.notify })
     }
 }
 
@@ -103,6 +114,29 @@ impl Runner for AgentRunner {
 
 fn tokens(Usage { input, output, usd }: Usage) -> Tokens {
     Tokens { input, output, usd }
+}
+
+/// Runs the `--notify` command as a shell agent is run: input on stdin, supervised and limited.
+pub fn notify(command: &str, run: &Run, summary: &str) -> Result<()> {
+    let keeper = Keeper::new(&run.id).map_err(Failure::new)?;
+    let request = agent::Turn {
+        prompt: summary,
+        dir: run.main_root.as_ref().unwrap_or(&run.repo_root),
+        env: &[("ZZZ_RUN", run.id.clone().into())],
+        access: Access::Full,
+        timeout: Some(run.config.timeout.map_or(NOTIFY_TIMEOUT, |limit| limit.min(NOTIFY_TIMEOUT))),
+        idle_timeout: None,
+        keeper: &keeper,
+        cancelled: &|| false,
+    };
+    match Agent::Shell(command.to_owned()).run(&request, &mut |_| ()).ending {
+        agent::Ending::Finished(_) => Ok(()),
+        agent::Ending::Failed(why) | agent::Ending::Fatal(why) => Err(Failure::new(format!(
+            "--notify failed: {}",
+            why.trim_start_matches("the agent command ")
+        ))),
+        _ => Err(Failure::new("--notify did not end in time")),
+    }
 }
 
 pub struct Keepers;

@@ -1,11 +1,13 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use zzz_core::AttemptId;
 
 use crate::settings::{Settings, StartSettings};
+use crate::values;
 
 /// Runs a coding agent all night, commits each good step and rolls back each bad one.
 #[derive(Parser)]
@@ -24,6 +26,8 @@ pub struct Cli {
     /// Print JSON, one object per line
     #[arg(long, global = true)]
     pub json: bool,
+    #[arg(long = crate::detach::FLAG, hide = true)]
+    pub detached: bool,
     #[command(flatten)]
     pub start: Start,
     #[command(subcommand)]
@@ -38,14 +42,53 @@ pub struct Start {
     /// Read the objective from a file
     #[arg(long, value_name = "FILE", conflicts_with = "words")]
     pub prompt_file: Option<PathBuf>,
+    /// Take the unchecked items of a Markdown checklist in order, one objective each
+    #[arg(long, value_name = "FILE")]
+    pub tasks: Option<PathBuf>,
+    #[command(flatten)]
+    pub watching: Watching,
     #[command(flatten)]
     pub settings: StartSettings,
+}
+
+#[derive(Args, Clone, Copy, Default, PartialEq)]
+pub struct Watching {
+    /// Show plain lines and a status line instead of the live view
+    #[arg(long)]
+    pub plain: bool,
+    /// Run in the background, where it outlives the terminal, and print the run's id
+    #[arg(long)]
+    pub detach: bool,
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// The run, or the start or end of its id [default: this repository's live or newest]
+    pub id: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Prune {
+    /// Keep this many of the newest ended runs, whatever their age [default: 20]
+    #[arg(long, value_name = "N")]
+    pub keep: Option<usize>,
+    /// Keep runs that ended more recently than this [default: 14d]
+    #[arg(long, value_name = "AGE", value_parser = values::age)]
+    pub older_than: Option<Duration>,
+    /// Remove crashed runs older than this [default: 7d]
+    #[arg(long, value_name = "AGE", value_parser = values::age)]
+    pub crashed_older_than: Option<Duration>,
+    /// Only say what would be removed
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 impl Start {
     pub fn is_used(&self) -> bool {
         !self.words.is_empty()
             || self.prompt_file.is_some()
+            || self.tasks.is_some()
+            || self.watching != Watching::default()
             || self.settings != StartSettings::default()
     }
 }
@@ -57,8 +100,53 @@ pub enum Command {
         /// The run, or the start or end of its id [default: the newest in this repository]
         id: Option<String>,
         #[command(flatten)]
+        watching: Watching,
+        #[command(flatten)]
         settings: Box<Settings>,
     },
+    /// Add to a run's next prompt; if the run is down, the note waits for the resume
+    #[command(override_usage = "zzz note [ID] <TEXT>")]
+    Note {
+        /// The text in quotes, after the run if you name one
+        #[arg(required = true, num_args = 1..=2, value_name = "TEXT")]
+        words: Vec<String>,
+    },
+    /// End a live run after its current iteration
+    Stop(Which),
+    /// End a live run now; its unfinished work is saved and rolled back
+    Abort(Which),
+    /// Watch and steer a run from here
+    Attach {
+        #[command(flatten)]
+        run: Which,
+        /// Show plain lines and a status line instead of the live view
+        #[arg(long)]
+        plain: bool,
+    },
+    /// Review a run: its outcome, each iteration, and what was rolled back
+    Show {
+        #[command(flatten)]
+        run: Which,
+        /// Print the body of a pull request
+        #[arg(long, conflicts_with_all = ["html", "json"])]
+        markdown: bool,
+        /// Print one self-contained page, with a timeline, plots and diffs
+        #[arg(long, conflicts_with = "json")]
+        html: bool,
+    },
+    /// Rebase a run onto its base branch, run the check again and fast-forward the base
+    Land {
+        #[command(flatten)]
+        run: Which,
+        /// Make one commit of them all
+        #[arg(long)]
+        squash: bool,
+        /// Leave out this iteration's commit; repeat for more
+        #[arg(long, value_name = "ITER", value_delimiter = ',')]
+        drop: Vec<u32>,
+    },
+    /// Remove old runs with their attempts, worktrees and merged branches
+    Prune(Prune),
     /// List the runs, newest first
     List,
     /// Bring back work that was rolled back, as uncommitted changes

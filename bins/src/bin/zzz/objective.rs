@@ -7,6 +7,7 @@ use std::path::Path;
 use bee::failure::{Failure, Result};
 use bee::terminal::quote;
 use clap::CommandFactory;
+use zzz_core::Task;
 
 use crate::cli::Cli;
 
@@ -14,9 +15,9 @@ const LARGEST_BYTES: u64 = 1 << 20;
 
 /// What people try as commands of a tool like this.
 const LIKELY_COMMANDS: &[&str] = &[
-    "abort", "attach", "cancel", "clean", "config", "continue", "diff", "doctor", "help", "info",
-    "init", "install", "kill", "land", "log", "logs", "ls", "note", "notes", "prune", "ps",
-    "restart", "run", "runs", "show", "start", "status", "stop", "undo", "update", "version",
+    "cancel", "clean", "config", "continue", "diff", "doctor", "help", "info", "init", "install",
+    "kill", "log", "logs", "ls", "notes", "ps", "restart", "run", "runs", "start", "status",
+    "undo", "update", "version",
 ];
 
 pub fn read(words: &[String], file: Option<&Path>) -> Result<String> {
@@ -43,10 +44,17 @@ pub fn read(words: &[String], file: Option<&Path>) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim().to_owned())
 }
 
+pub fn read_tasks(path: &Path) -> Result<Vec<Task>> {
+    let tasks = Task::from_checklist(&read_text(File::open(path), &path.display())?);
+    if tasks.is_empty() {
+        let failure = Failure::usage(format!("{} has no unchecked item", path.display()));
+        return Err(failure.hint("write each as `- [ ] what to do`, outside code blocks"));
+    }
+    Ok(tasks)
+}
+
 fn read_text(source: io::Result<impl Read>, name: &dyn std::fmt::Display) -> Result<String> {
-    let refuse = |why: &dyn std::fmt::Display| {
-        Failure::usage(format!("cannot read the objective from {name}: {why}"))
-    };
+    let refuse = |why: &dyn std::fmt::Display| Failure::usage(format!("cannot read {name}: {why}"));
     let mut bytes = Vec::new();
     source
         .and_then(|source| source.take(LARGEST_BYTES + 1).read_to_end(&mut bytes))
@@ -61,7 +69,7 @@ fn read_text(source: io::Result<impl Read>, name: &dyn std::fmt::Display) -> Res
 fn ensure_not_a_command(word: &str) -> Result<()> {
     let lower = word.to_lowercase();
     let is_near = |name: &&str| {
-        let typos = if name.len() > 4 { 2 } else { 1 };
+        let typos = if name.len() > 5 { 2 } else { 1 };
         strsim::damerau_levenshtein(&lower, name) <= typos
             || (lower.len() >= 2 && name.starts_with(&lower))
     };

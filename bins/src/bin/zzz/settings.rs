@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use bee::agent::Kind;
+use bee::failure::{Failure, Result};
 use bee::settings::Switch;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use jiff::Timestamp;
-use zzz_core::{Config, Mode};
+use zzz_core::{Config, Goal, Metric, Mode};
 
 use crate::agent::AgentSettings;
 use crate::values::{self, Limit};
@@ -74,6 +75,29 @@ pub struct Settings {
     #[arg(long, help_heading = "Commits", switch())]
     no_verify: Option<bool>,
 
+    /// Prepare the work tree with this shell command, once; what it adds is never committed
+    #[arg(long, help_heading = "Commits", value_name = "CMD")]
+    setup: Option<String>,
+    /// Run this shell command at the end, with the summary as JSON on its stdin
+    #[arg(long, help_heading = "Commits", value_name = "CMD")]
+    notify: Option<String>,
+
+    /// Keep only iterations that improve the last number that this shell command prints
+    #[arg(long, help_heading = "Score", value_name = "CMD")]
+    metric: Option<String>,
+    /// A lower score is better
+    #[arg(long, help_heading = "Score", switch(), conflicts_with = "maximize")]
+    minimize: Option<bool>,
+    /// A higher score is better
+    #[arg(long, help_heading = "Score", switch())]
+    maximize: Option<bool>,
+    /// The least improvement that counts [default: any]
+    #[arg(long, help_heading = "Score", value_name = "N", value_parser = values::score)]
+    min_gain: Option<f64>,
+    /// End once the score is this good
+    #[arg(long, help_heading = "Score", value_name = "N", value_parser = values::score, allow_negative_numbers = true)]
+    target: Option<f64>,
+
     /// End after this many iterations, or none [default: 50]
     #[arg(long, help_heading = "Limits", value_name = "N", value_parser = values::count::<u32>)]
     max_iterations: Option<Limit<u32>>,
@@ -117,7 +141,8 @@ pub struct Settings {
 
 impl Settings {
     /// Lays these settings over those of a lower layer.
-    pub fn apply(self, config: &mut Config, agent: &mut AgentSettings) {
+    pub fn apply(self, config: &mut Config, agent: &mut AgentSettings) -> Result<()> {
+        self.apply_metric(&mut config.metric)?;
         fn set<T>(setting: &mut T, value: Option<T>) {
             if let Some(value) = value {
                 *setting = value;
@@ -156,5 +181,38 @@ impl Settings {
         set(&mut config.retry_backoff, self.retry_backoff);
         set(&mut config.notes_tail, self.notes_tail);
         set(&mut config.timeout, self.timeout);
+        set(&mut config.setup, self.setup.map(unless_blank));
+        set(&mut agent.notify, self.notify.map(unless_blank));
+        Ok(())
+    }
+
+    fn apply_metric(&self, metric: &mut Option<Metric>) -> Result<()> {
+        let goals = [(self.minimize, Goal::Minimize), (self.maximize, Goal::Maximize)];
+        let goal = goals.into_iter().find_map(|(flag, goal)| (flag == Some(true)).then_some(goal));
+        match (&self.metric, metric.as_mut()) {
+            (Some(blank), _) if blank.trim().is_empty() => *metric = None,
+            (Some(command), Some(below)) => below.command.clone_from(command),
+            (Some(command), None) => {
+                let goal =
+                    goal.ok_or_else(|| Failure::usage("--metric needs --minimize or --maximize"))?;
+                *metric =
+                    Some(Metric { command: command.clone(), goal, min_gain: 0.0, target: None });
+            }
+            (None, _) => {}
+        }
+        match metric {
+            Some(metric) => {
+                metric.goal = goal.unwrap_or(metric.goal);
+                metric.min_gain = self.min_gain.unwrap_or(metric.min_gain);
+                metric.target = self.target.or(metric.target);
+            }
+            None if goal.is_some() || self.min_gain.or(self.target).is_some() => {
+                return Err(Failure::usage(
+                    "--minimize, --maximize, --min-gain and --target need --metric",
+                ));
+            }
+            None => {}
+        }
+        Ok(())
     }
 }

@@ -46,6 +46,21 @@ pub fn duration(text: &str) -> Result<Limit<Duration>, String> {
     unless_none(text, |text| Ok(Some(parse_duration(text)?).filter(|limit| !limit.is_zero())))
 }
 
+/// A bare `30` could be meant as days, and would remove far more as seconds.
+pub fn age(text: &str) -> Result<Duration, String> {
+    match text.parse::<f64>() {
+        Ok(number) if number != 0.0 => Err(format!("give a unit, such as {text}d")),
+        _ => parse_duration(text),
+    }
+}
+
+pub fn score(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|score: &f64| score.is_finite())
+        .ok_or_else(|| "expected a number".to_owned())
+}
+
 pub fn sections(text: &str) -> Result<Limit<usize>, String> {
     match text.parse::<i64>() {
         Ok(count) => Ok(count.try_into().ok()),

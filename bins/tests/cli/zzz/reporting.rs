@@ -74,7 +74,7 @@ fn a_terminal_gets_a_live_line_and_ctrl_c_works_there() {
     let Some(zzz) = terminal.program(&night, ZZZ) else {
         return cannot_run("setsid is not installed");
     };
-    let zzz = zzz.env("NO_COLOR", "1").words("-C repo --agent-cmd agent").arg(OBJECTIVE);
+    let zzz = zzz.env("NO_COLOR", "1").words("-C repo --plain --agent-cmd agent").arg(OBJECTIVE);
     let mut running = night.spawn_until(zzz, "working");
     running
         .wait_until("a line is redrawn", |_| terminal.shown().replace("\r\n", "").contains('\r'));

@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
+use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
-use super::{Repository, attempts_prefix, branch_ref, is_repository, records};
+use super::{Repository, attempts_prefix, branch_ref, is_repository, path_of, records};
+use crate::Run;
 use crate::error::{RefusalKind, Result};
 
 /// The longest that an operation here may take, with its hooks and the network.
@@ -52,20 +54,72 @@ impl Repository {
         Ok(())
     }
 
-    /// Moves the branch `base` forward to `branch`, with its files if it is checked out here.
+    /// Moves the branch `base` forward to `branch`, with its files where it is checked out.
     /// Fails, changing nothing, if that is not a fast-forward or would overwrite a file.
     pub fn fast_forward(&self, base: &str, branch: &str) -> Result<()> {
-        let call = if self.current_branch()?.as_deref() == Some(base) {
-            let merge = "merge --quiet --ff-only --no-autostash --no-overwrite-ignore";
-            self.git.with_hooks(merge).within(TIMEOUT).arg(branch_ref(branch))
-        } else {
-            let refspec = format!("{}:{}", branch_ref(branch), branch_ref(base));
-            self.git
+        self.fast_forward_anywhere(base, self.existing_tip(branch)?)
+    }
+
+    pub(crate) fn fast_forward_anywhere(&self, base: &str, to: ObjectId) -> Result<()> {
+        let holder = self.worktree_on(base)?;
+        let call = match &holder {
+            Some(holder) => holder
+                .git
+                .with_hooks("merge --quiet --ff-only --no-autostash --no-overwrite-ignore")
+                .id(to),
+            None => self
+                .git
                 .with_hooks("fetch --no-tags --no-write-fetch-head .")
-                .within(TIMEOUT)
-                .arg(refspec)
+                .arg(format!("{to}:{}", branch_ref(base))),
         };
-        call.logged().run().map(drop)
+        call.within(TIMEOUT).logged().run().map(drop)
+    }
+
+    /// The work tree that has this branch checked out.
+    fn worktree_on(&self, branch: &str) -> Result<Option<Self>> {
+        let list = self.git.call("worktree list --porcelain -z").run()?;
+        let wanted = format!("branch {}", branch_ref(branch));
+        let entry = list
+            .split_str("\0\0")
+            .find(|entry| records(entry).any(|field| field == wanted.as_bytes()));
+        let root = entry.and_then(|entry| records(entry).next()?.strip_prefix(b"worktree "));
+        root.map(|root| self.open_related(path_of(root))).transpose()
+    }
+
+    pub(crate) fn existing_tip(&self, branch: &str) -> Result<ObjectId> {
+        self.branch_tip(branch)?.ok_or_else(|| {
+            RefusalKind::NoBranch
+                .error(format!("the branch {branch} is gone"), "make it again, or start a new run")
+        })
+    }
+
+    /// Checks out a branch or, detached, a commit. It overwrites no uncommitted or ignored file.
+    pub(crate) fn switch(&self, to: &str, detach: bool) -> Result<()> {
+        let call = self
+            .git
+            .call("switch --quiet --no-overwrite-ignore")
+            .args(detach.then_some("--detach"));
+        call.arg(to).run().map(drop)
+    }
+
+    /// The work tree of a run. A worktree that was removed is made again from the run's branch.
+    pub(crate) fn open_for(run: &Run) -> Result<Self> {
+        let Some(main_root) = run.main_root.as_ref().filter(|_| !run.repo_root.exists()) else {
+            return Self::open(&run.repo_root);
+        };
+        let main = Self::open(main_root)?;
+        main.existing_tip(&run.branch)?;
+        main.add_worktree(&run.repo_root, &run.branch)
+    }
+
+    /// Deletes a branch if `base` has all its commits and it is checked out nowhere.
+    pub(crate) fn delete_if_merged(&self, branch: &str, base: &str) -> Result<()> {
+        if let (Some(tip), Some(base)) = (self.branch_tip(branch)?, self.branch_tip(base)?)
+            && self.is_ancestor(tip, base)?
+        {
+            self.git.call("branch -D").arg(branch).output()?;
+        }
+        Ok(())
     }
 
     fn remotes(&self) -> impl Iterator<Item = &str> {
@@ -163,6 +217,10 @@ impl Repository {
     }
 
     pub(crate) fn delete_attempts(&self, run: &str) -> Result<()> {
+        for (path, _) in self.gitlinks()?.iter().filter(|(path, _)| is_repository(&self.path(path)))
+        {
+            self.open_related(&self.path(path))?.delete_attempts(run)?;
+        }
         let delete = |name: &String| format!("delete {}{name}\n", attempts_prefix(run));
         let script: String = self.attempt_refs(run)?.iter().map(delete).collect();
         self.git.call("update-ref --no-deref --stdin").input(script).run().map(drop)

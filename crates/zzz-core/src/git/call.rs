@@ -83,10 +83,10 @@ impl Git {
         }
     }
 
-    pub fn shell(&self, script: &str, env: &[(&str, &str)]) -> Result<Output> {
+    pub fn shell(&self, script: &str, env: &[(&str, OsString)], stdout: Stdout) -> Result<Output> {
         let mut command = self.command("sh", Runs::Anything);
-        command.args(["-c", script]).envs(env.iter().copied());
-        exec::run(command, b"", Stdout::Log, self.limits()).at("run sh in", &self.dir)
+        command.args(["-c", script]).envs(env.iter().cloned());
+        exec::run(command, b"", stdout, self.limits()).at("run sh in", &self.dir)
     }
 
     fn limits(&self) -> Limits<'_> {
@@ -170,6 +170,12 @@ impl<'a> Call<'a> {
     /// Caps standard output too, for a call whose hooks may print without end.
     pub fn logged(mut self) -> Self {
         self.stdout = Stdout::Log;
+        self
+    }
+
+    /// Keeps only so many bytes of standard output.
+    pub fn head(mut self, head: usize) -> Self {
+        self.stdout = Stdout::Ends { head, tail: 0 };
         self
     }
 

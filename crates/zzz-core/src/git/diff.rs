@@ -8,6 +8,9 @@ use gix::bstr::{BString, ByteSlice};
 use super::{Repository, records};
 use crate::error::{IoContext, Result};
 
+/// A file that does not exist. With no index to load, git compares trees far sooner.
+const NO_INDEX: &str = "zzz-no-index";
+
 /// What a tree holds at a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Entry {
@@ -73,9 +76,20 @@ impl Repository {
             return Ok(Diff::default());
         }
         let call = self.git.call("diff-tree -r -z --raw --shortstat --ignore-submodules=none");
-        // With no index to load, this is ten times faster in a large repository.
-        let no_index = self.git_dir.join("zzz-no-index");
+        let no_index = self.git_dir.join(NO_INDEX);
         Ok(Diff::parse(&call.index(&no_index).id(from).id(to).run()?))
+    }
+
+    /// What a commit changed, as a unified diff of at most about `limit` bytes, without control
+    /// sequences. `None` if git no longer has the commit.
+    pub fn patch(&self, commit: &str, limit: usize) -> Result<Option<String>> {
+        let call = self
+            .git
+            .call("diff-tree -p -M --no-commit-id --end-of-options")
+            .config("core.quotePath=false");
+        let patch =
+            call.arg(commit).arg("--").index(&self.git_dir.join(NO_INDEX)).head(limit).answer()?;
+        Ok(patch.map(|text| crate::text::plain(&text)))
     }
 
     /// The tree of `base` with these paths replaced or, for `None`, removed.

@@ -9,7 +9,7 @@ use crate::rules::{self, Verdict};
 use crate::store::Record;
 use crate::text::{first_line, plain, shorten};
 use crate::tree::{Attempts, Landed};
-use crate::{Event, Iteration, Outcome, Phase, Run, Runner, Status, Ui, files};
+use crate::{Event, Iteration, Outcome, Phase, Run, Runner, Status, TaskState, Ui, files};
 
 const NOTE_BYTES: usize = 16 * 1024;
 const SUBJECT_CHARS: usize = 120;
@@ -20,6 +20,7 @@ impl Session {
     /// A fault such as a full disk ends it as [`Status::Failed`], with the cause. The unfinished
     /// work then stays in the tree for a resume to save.
     pub fn drive(mut self, runner: &mut dyn Runner, ui: &mut dyn Ui) -> Run {
+        let _listening = self.host.store.inbox(&self.run.id).listen(self.control.clone());
         ui.event(&Event::Started { run: &self.run });
         for notice in self.notices.drain(..) {
             tell(ui, &notice);
@@ -49,6 +50,9 @@ impl Session {
             self.recover(killed_at, ui)?;
         }
         self.push(ui)?;
+        if let Some(verdict) = self.prepare(ui)? {
+            return Ok(verdict);
+        }
         loop {
             if let Some(verdict) = rules::verdict(&self.run, &self.control, (self.host.clock)()) {
                 return Ok(verdict);
@@ -97,6 +101,8 @@ impl Session {
             tokens: crate::Tokens::default(),
             operator_notes: Vec::new(),
             remarks: Vec::new(),
+            check_passed: None,
+            score: None,
         }
     }
 
@@ -116,9 +122,11 @@ impl Session {
         if failed {
             paragraphs.push(format!("Rolled back: {headline}"));
         }
+        paragraphs.extend(step.score.map(|score| format!("Score: {score}")));
         paragraphs.push(shorten(plain(body).trim(), NOTE_BYTES));
-        paragraphs
-            .extend(step.operator_notes.iter().map(|note| format!("Operator: {}", plain(note))));
+        paragraphs.extend(
+            step.operator_notes.iter().map(|note| format!("Operator: {}", plain(&note.text))),
+        );
         paragraphs.extend(step.remarks.iter().map(|remark| format!("zzz {remark}")));
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         let iteration = Iteration {
@@ -128,12 +136,20 @@ impl Session {
             tokens: step.tokens,
             subject: first_line(&headline).chars().take(SUBJECT_CHARS).collect(),
             diff_stat: None,
+            check_passed: step.check_passed,
+            score: step.score,
+            task: self.run.current_task(),
             commit: None,
             err: failed.then(|| shorten(&headline, NOTE_BYTES)),
             attempts: step.attempts.saved.iter().cloned().collect(),
             duration_ms: step.started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
         };
-        Record { iteration, note: paragraphs.join("\n\n"), claim: None }
+        Record {
+            iteration,
+            note: paragraphs.join("\n\n"),
+            claim: None,
+            told: step.operator_notes.iter().filter_map(|note| note.file.clone()).collect(),
+        }
     }
 
     pub(super) fn record_commit(
@@ -148,6 +164,7 @@ impl Session {
         self.run.commits.push(commit.clone());
         self.run.progress.good = Some(commit);
         rules::tally(&mut self.run, Outcome::Committed);
+        rules::note_score(&mut self.run, &record.iteration, "");
         self.record(record, ui)
     }
 
@@ -157,9 +174,20 @@ impl Session {
         self.run.progress.claim = record.claim.clone();
         self.run.progress.committing = None;
         self.run.progress.last = Some(record.clone());
+        rules::close_task(&mut self.run);
         self.host.store.save(&self.run)?;
         self.journal.append(&record)?;
+        record.told.iter().try_for_each(|note| files::remove(note))?;
         ui.event(&Event::Iteration(&record.iteration));
+        if let Some(task) = record.iteration.task.and_then(|at| self.run.tasks.get(at)) {
+            match &task.state {
+                TaskState::Open => {}
+                TaskState::Done => tell(ui, &format!("task done: {}", first_line(&task.text))),
+                TaskState::SetAside(why) => {
+                    tell(ui, &format!("task set aside: {} ({why})", first_line(&task.text)))
+                }
+            }
+        }
         Ok(())
     }
 }

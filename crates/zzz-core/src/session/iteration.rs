@@ -6,20 +6,23 @@ use super::Session;
 use super::drive::tell;
 use crate::error::Result;
 use crate::rules::{self, Verdict};
-use crate::store::{Claim, Record};
+use crate::store::{Claim, Note, Record};
 use crate::text::prompt::Situation;
 use crate::text::{first_line, list, plain};
 use crate::tree::{Attempts, Snapshot};
 use crate::{CommitMessage, Event, Marker, Outcome, Phase, Runner, Tokens, Ui};
 
 const REPAIR_TURNS: u32 = 2;
+const CLAIM_CHARS: usize = 500;
 
 /// What an iteration gathers on its way.
 pub(super) struct Step {
     pub attempts: Attempts,
     pub started: Instant,
     pub tokens: Tokens,
-    pub operator_notes: Vec<String>,
+    pub operator_notes: Vec<Note>,
+    pub check_passed: Option<bool>,
+    pub score: Option<f64>,
     /// Notices that were shown, and go into the notes too.
     pub remarks: Vec<String>,
 }
@@ -39,18 +42,28 @@ pub(super) struct Failure {
     pub reason: String,
     /// Set if the run ends with it.
     pub verdict: Option<Verdict>,
-    /// It came from outside, so it is an iteration only if there was work to save.
-    pub is_interruption: bool,
+    pub cause: Cause,
+}
+
+pub(super) enum Cause {
+    /// The agent or its work, which adds to the failures in a row.
+    Fault,
+    /// The agent said that it cannot go on, and why.
+    Blocked(String),
+    /// The score was no better. Most experiments end so, and it is no fault.
+    NoGain,
+    /// Something outside, so it is an iteration only if there was work to save.
+    Interruption,
 }
 
 impl Failure {
     pub fn of_agent(reason: String) -> Self {
-        Self { outcome: Outcome::Failed, reason, verdict: None, is_interruption: false }
+        Self { outcome: Outcome::Failed, reason, verdict: None, cause: Cause::Fault }
     }
 
     pub fn interruption(verdict: Verdict) -> Self {
         let reason = format!("interrupted: {}", verdict.cause);
-        Self { verdict: Some(verdict), is_interruption: true, ..Self::of_agent(reason) }
+        Self { verdict: Some(verdict), cause: Cause::Interruption, ..Self::of_agent(reason) }
     }
 
     fn refused(reason: String) -> Self {
@@ -75,10 +88,10 @@ impl Session {
     ) -> Result<Option<Verdict>> {
         let mut step = self.next_step();
         self.protection.watch(self.tree.repo.root());
-        let mut situation = self
-            .run
-            .last_error()
-            .map_or(Situation::Fresh, |error| Situation::AfterFailure(error.to_owned()));
+        let last = self.run.last_iteration().filter(|last| last.task == self.run.current_task());
+        let mut situation = last
+            .and_then(|last| last.err.clone())
+            .map_or(Situation::Fresh, Situation::AfterFailure);
         let (mut report, mut repairs) = (String::new(), 0);
         let failure = loop {
             match self.ask(situation, &mut step, runner, ui)? {
@@ -97,7 +110,7 @@ impl Session {
             if repairs == REPAIR_TURNS {
                 break Failure::refused(objection);
             }
-            repairs += 1;
+            (repairs, step.score) = (repairs + 1, None);
             tell(
                 ui,
                 &format!("repair turn {repairs} of {REPAIR_TURNS}: {}", first_line(&objection)),
@@ -105,27 +118,38 @@ impl Session {
             situation = Situation::Repair { report: report.clone(), objection };
         };
         self.roll_back(&failure.reason, &mut step, ui)?;
-        if !failure.is_interruption {
-            rules::tally(&mut self.run, failure.outcome);
-        } else if step.attempts.saved.is_empty() {
-            return Ok(failure.verdict);
+        let mut claim = None;
+        match failure.cause {
+            Cause::Interruption if step.attempts.saved.is_empty() => return Ok(failure.verdict),
+            Cause::Interruption => {}
+            Cause::NoGain => (self.run.progress.fails, self.run.progress.noops) = (0, 0),
+            Cause::Fault => rules::tally(&mut self.run, failure.outcome),
+            Cause::Blocked(why) => {
+                rules::tally(&mut self.run, failure.outcome);
+                claim = Some(Claim::Blocked(why));
+            }
         }
         let record = self.make_record(&mut step, failure.outcome, &failure.reason, &report, ui);
-        self.record(record, ui)?;
+        rules::note_score(&mut self.run, &record.iteration, first_line(&report));
+        self.record(Record { claim, ..record }, ui)?;
         Ok(failure.verdict)
     }
 
     fn judge(&mut self, report: &str, step: &mut Step, ui: &mut dyn Ui) -> Result<Judgement> {
         let iter = step.attempts.iter;
         let mut snapshot = self.tree.snapshot()?;
-        let claim = match Marker::find(report) {
+        let mut claim = match Marker::find(report) {
             Some(Marker::Blocked(why)) => {
                 let patch =
                     self.host.store.run_dir(&self.run.id).join(format!("blocked-{iter}.patch"));
                 self.tree.write_patch(&snapshot, &patch)?;
-                return Ok(Judgement::Failed(Failure::of_agent(format!("BLOCKED: {why}"))));
+                let cause = Cause::Blocked(why.chars().take(CLAIM_CHARS).collect());
+                return Ok(Judgement::Failed(Failure {
+                    cause,
+                    ..Failure::of_agent(format!("BLOCKED: {why}"))
+                }));
             }
-            Some(Marker::Done(why)) => Some(Claim::Done(why.chars().take(500).collect())),
+            Some(Marker::Done(why)) => Some(Claim::Done(why.chars().take(CLAIM_CHARS).collect())),
             None => self
                 .run
                 .config
@@ -147,6 +171,9 @@ impl Session {
         {
             return Ok(Judgement::Objection(objection));
         }
+        if let Some(judgement) = self.judge_score(&mut snapshot, &mut claim, step, ui)? {
+            return Ok(judgement);
+        }
         self.tree.keep_published(&mut snapshot)?;
         self.run.progress.good = Some(self.tree.good().to_string());
         self.tree.fold(&snapshot, &mut step.attempts)?;
@@ -166,27 +193,36 @@ impl Session {
         self.commit(&snapshot, report, claim, step, ui)
     }
 
-    /// Returns why the check failed. Either way the tree is again as the agent left it.
-    fn check(
+    /// `None` lets the work through. DONE is not believed short of the target.
+    fn judge_score(
         &mut self,
         snapshot: &mut Snapshot,
+        claim: &mut Option<Claim>,
         step: &mut Step,
         ui: &mut dyn Ui,
-    ) -> Result<Option<String>> {
-        let Some(check) = self.run.config.check.clone() else { return Ok(None) };
-        let iter = step.attempts.iter;
-        ui.event(&Event::Phase { iter, phase: Phase::Checking });
-        let env = [("ZZZ_RUN", self.run.id.as_str()), ("ZZZ_ITER", &iter.to_string())];
-        let output = self.tree.repo.git.shell(&check, &env)?;
-        let saved = step.attempts.saved.len();
-        *snapshot = self.tree.return_to(
-            snapshot.tree,
-            "changed while the check ran",
-            &mut step.attempts,
-        )?;
-        self.mention_leftovers("the check", saved, step, ui);
-        Ok((!output.succeeded())
-            .then(|| format!("the check `{check}` failed: {}", output.complaint())))
+    ) -> Result<Option<Judgement>> {
+        let (Some(metric), Some(scores)) = (self.run.config.metric.clone(), &self.run.scores)
+        else {
+            return Ok(None);
+        };
+        let best = scores.best;
+        if !snapshot.diff.changes.is_empty() {
+            let score = match self.measure(&metric.command, snapshot, step, ui)? {
+                Ok(score) => *step.score.insert(score),
+                Err(objection) => return Ok(Some(Judgement::Objection(objection))),
+            };
+            if !metric.improves(best, score) {
+                let reason = format!("the score {score} does not beat the best, {best}, by enough");
+                return Ok(Some(Judgement::Failed(Failure {
+                    cause: Cause::NoGain,
+                    ..Failure::refused(reason)
+                })));
+            }
+        }
+        let is_short = metric.meets_target(step.score.unwrap_or(best)) == Some(false)
+            && self.run.tasks.is_empty();
+        claim.take_if(|claim| is_short && matches!(claim, Claim::Done(_)));
+        Ok(None)
     }
 
     fn commit(
@@ -231,17 +267,6 @@ impl Session {
         let record = record(self, step, ui);
         self.record_commit(record, &landed, ui)?;
         Ok(Judgement::Accepted)
-    }
-
-    fn mention_leftovers(&self, of: &str, saved_before: usize, step: &mut Step, ui: &mut dyn Ui) {
-        if let Some(name) =
-            step.attempts.saved.last().filter(|_| step.attempts.saved.len() > saved_before)
-        {
-            step.attempts
-                .notices
-                .push(format!("set aside, as attempt {name}, what changed during {of}"));
-        }
-        step.pass_on_notices(ui);
     }
 
     pub(super) fn roll_back(&mut self, why: &str, step: &mut Step, ui: &mut dyn Ui) -> Result<()> {

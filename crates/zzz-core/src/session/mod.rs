@@ -1,5 +1,6 @@
 //! A run from its start or resume to its end.
 
+mod commands;
 mod drive;
 mod iteration;
 mod resume;
@@ -9,7 +10,8 @@ mod turn;
 use crate::error::{IoContext, Result};
 
 use crate::git::{Oversight, Repository};
-use crate::store::{Heartbeat, Journal, Lock};
+use crate::store::{Journal, Lock};
+use crate::threads::Ticker;
 use crate::tree::{Protection, WorkTree};
 use crate::{Config, Control, Host, Run};
 
@@ -31,7 +33,7 @@ pub struct Session {
     notices: Vec<String>,
     /// Set when the tree may hold a half-done iteration: when the run was last known to be alive.
     killed_at: Option<std::time::SystemTime>,
-    _held: (Heartbeat, [Lock; 2]),
+    _held: (Ticker, [Lock; 2]),
 }
 
 impl Session {
@@ -42,6 +44,7 @@ impl Session {
 
     /// The handle that steers this run.
     pub fn control(&self) -> Control {
+        self.control.keep_notes_in(self.host.store.inbox(&self.run.id));
         self.control.clone()
     }
 }
@@ -61,14 +64,19 @@ fn ensure_can_commit(
 }
 
 impl Host {
-    fn supervise(&self, mut repo: Repository, run: &str, config: &Config) -> Result<Repository> {
+    pub(crate) fn supervise(
+        &self,
+        mut repo: Repository,
+        run: &str,
+        config: &Config,
+    ) -> Result<Repository> {
         let launcher = self.supervisor.launcher(run).at("supervise commands in", repo.root())?;
         repo.git.oversight =
             Oversight { launcher, timeout: config.timeout, control: Control::default() };
         Ok(repo)
     }
 
-    fn tree_dir(&self, run: &str) -> std::path::PathBuf {
+    pub(crate) fn tree_dir(&self, run: &str) -> std::path::PathBuf {
         self.store.run_dir(run).join("tree")
     }
 }

@@ -5,11 +5,11 @@ use std::time::SystemTime;
 use gix::ObjectId;
 
 use super::{Session, ensure_can_commit};
-use crate::error::{Error, IoContext, RefusalKind, Result};
+use crate::error::{IoContext, RefusalKind, Result};
 use crate::git::Repository;
-use crate::store::{FORMAT_VERSION, Heartbeat, Journal};
+use crate::store::{FORMAT_VERSION, HEARTBEAT, Journal};
 use crate::tree::{Protection, WorkTree};
-use crate::{Config, Host, Outcome, Run, Status, Ui, rules};
+use crate::{Config, Host, Outcome, Run, Status, TaskState, Ui, rules};
 
 impl Session {
     /// Takes up a stored run with `config`, which is usually [`Run::config`], perhaps with
@@ -20,6 +20,7 @@ impl Session {
     pub fn resume(host: Host, id: &str, config: Config) -> Result<Self> {
         let id = host.store.load(id)?.id;
         let run_lock = host.store.lock(&id)?;
+        host.store.inbox(&id).forget_requests()?;
         let mut run = Run { config, version: FORMAT_VERSION, ..host.store.load(&id)? };
         let killed_at = run.is_unsettled().then(|| run_lock.last_alive()).transpose()?;
         if let Some(limit) = rules::limit(&run, (host.clock)()).filter(|_| killed_at.is_none()) {
@@ -39,7 +40,8 @@ impl Session {
                 count => notices.push(format!("ended {count} orphaned processes of this run")),
             }
         }
-        let repo = host.supervise(open_work_tree(&run)?, &id, &run.config)?;
+        run.progress.is_set_up &= run.repo_root.exists();
+        let repo = host.supervise(Repository::open_for(&run)?, &id, &run.config)?;
         let tree_lock = repo.lock()?;
         // After another run has used the tree, what is in it is no longer this run's to undo.
         let killed_at =
@@ -63,7 +65,7 @@ impl Session {
             let uncommitted = open(head.ensure_commit()?)?.uncommitted()?;
             repo.ensure_none_of(&uncommitted, "commit or stash them, then resume again")?;
             if is_elsewhere {
-                repo.git.call("switch --quiet --no-overwrite-ignore").arg(&run.branch).run()?;
+                repo.switch(&run.branch, false)?;
             }
         }
         let mut tree = open(good)?;
@@ -73,6 +75,10 @@ impl Session {
         }
         if run.status != Status::Running {
             (run.progress.fails, run.progress.noops, run.progress.claim) = (0, 0, None);
+            if run.current_task().is_none() {
+                let set_aside = run.tasks.iter_mut().filter(|task| task.state != TaskState::Done);
+                set_aside.for_each(|task| task.state = TaskState::Open);
+            }
         }
         (run.status, run.ended_at, run.stop_cause) = (Status::Running, None, None);
         (run.progress.good, run.progress.unsettled) = (Some(good.to_string()), false);
@@ -145,29 +151,14 @@ impl Session {
 
 /// Whether a time in git's seconds is too long after the last heartbeat to be the agent's doing.
 fn is_well_after(seconds: i64, killed_at: SystemTime) -> bool {
-    let latest = (killed_at + 3 * Heartbeat::PERIOD).duration_since(SystemTime::UNIX_EPOCH);
+    let latest = (killed_at + 3 * HEARTBEAT).duration_since(SystemTime::UNIX_EPOCH);
     u64::try_from(seconds).is_ok_and(|at| at > latest.unwrap_or_default().as_secs())
-}
-
-/// A worktree that was removed is made again from the run's branch.
-fn open_work_tree(run: &Run) -> Result<Repository> {
-    if let Some(main_root) = run.main_root.as_ref().filter(|_| !run.repo_root.exists()) {
-        let main = Repository::open(main_root)?;
-        main.branch_tip(&run.branch)?.ok_or_else(|| branch_is_gone(run))?;
-        return main.add_worktree(&run.repo_root, &run.branch);
-    }
-    Repository::open(&run.repo_root)
 }
 
 /// After a clean end the branch is the truth, with whatever the user has added to it.
 fn last_good(run: &Run, repo: &Repository, killed: bool) -> Result<ObjectId> {
     match run.progress.good.as_ref().and_then(|id| id.parse().ok()).filter(|_| killed) {
         Some(recorded) => Ok(recorded),
-        None => repo.branch_tip(&run.branch)?.ok_or_else(|| branch_is_gone(run)),
+        None => repo.existing_tip(&run.branch),
     }
-}
-
-fn branch_is_gone(run: &Run) -> Error {
-    RefusalKind::NoBranch
-        .error(format!("the run's branch {} is gone", run.branch), "start a new run")
 }

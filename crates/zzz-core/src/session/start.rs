@@ -8,13 +8,15 @@ use crate::git::{Repository, branch_ref};
 use crate::store::{FORMAT_VERSION, Journal};
 use crate::threads::side_by_side;
 use crate::tree::{Protection, WorkTree};
-use crate::{Config, Host, Mode, Run, Store, files};
+use crate::{Config, Host, Mode, Run, Store, Task, files};
 
 /// What a new run is to do, and where.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// The goal, in the person's words.
     pub objective: String,
+    /// Objectives to take one after another, for which `objective` is the common purpose.
+    pub tasks: Vec<Task>,
     /// Any folder in the work tree.
     pub dir: PathBuf,
     /// Where to commit.
@@ -28,6 +30,7 @@ impl Plan {
     pub fn new(objective: impl Into<String>, dir: impl Into<PathBuf>) -> Self {
         Self {
             objective: objective.into(),
+            tasks: Vec::new(),
             dir: dir.into(),
             mode: Mode::default(),
             config: Config::default(),
@@ -38,7 +41,7 @@ impl Plan {
 impl Session {
     /// Checks the preconditions, then records a new run and makes its branch.
     /// An [`Error::Refused`](crate::Error::Refused) has changed nothing.
-    pub fn start(host: Host, Plan { objective, dir, mode, config }: Plan) -> Result<Self> {
+    pub fn start(host: Host, Plan { objective, tasks, dir, mode, config }: Plan) -> Result<Self> {
         if objective.trim().is_empty() {
             return Err(RefusalKind::BadSetting
                 .error("the objective is empty", "say what the agent should do"));
@@ -103,6 +106,7 @@ impl Session {
             started_at,
             main_root,
             started_in,
+            tasks,
             config,
             ..Run::default()
         };

@@ -8,6 +8,7 @@ use super::Session;
 use super::iteration::{Failure, Step};
 use crate::error::Result;
 use crate::rules::{self, Verdict};
+use crate::store::Note;
 use crate::text::prompt::{Prompt, Situation};
 use crate::{Ending, Event, Phase, Runner, Status, Tokens, Turn, Ui};
 
@@ -89,13 +90,14 @@ impl Session {
         ui: &mut dyn Ui,
     ) -> Result<Ending> {
         self.ensure_space()?;
-        step.operator_notes.extend(self.control.take_notes());
+        step.operator_notes.retain(|note| note.file.is_none());
+        step.operator_notes.extend(self.host.store.inbox(&self.run.id).notes()?);
+        step.operator_notes
+            .extend(self.control.take_notes().into_iter().map(|text| Note { text, file: None }));
         let (run, iter) = (&self.run, step.attempts.iter);
         let prompt = Prompt {
-            objective: &run.objective,
-            started_in: run.started_in.as_deref(),
+            run,
             iter,
-            config: &run.config,
             notes: &self.journal.tail(),
             operator_notes: &step.operator_notes,
             situation,

@@ -4,9 +4,10 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use crossbeam_channel::{RecvTimeoutError, Sender};
-
 use crate::error::{IoContext, Result};
+use crate::threads::Ticker;
+
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(2);
 
 /// Long enough to outlast a probe by [`Lock::is_held`], or a killed holder's last moments.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -41,22 +42,17 @@ impl Lock {
         std::fs::write(&self.path, holder).at("write", &self.path)
     }
 
-    /// The last [`Heartbeat`] of an earlier holder.
+    /// The last [heartbeat](Self::heartbeat) of an earlier holder.
     pub fn last_alive(&self) -> Result<SystemTime> {
         self.file.metadata().and_then(|meta| meta.modified()).at("inspect", &self.path)
     }
 
-    pub fn heartbeat(&self) -> Result<Heartbeat> {
+    /// Touches the lock until dropped, so that a resume can tell when the run died.
+    pub fn heartbeat(&self) -> Result<Ticker> {
         let file = File::options().append(true).open(&self.path).at("open", &self.path)?;
-        let (alive, dropped) = crossbeam_channel::bounded(0);
         let beat = move || file.set_modified(SystemTime::now());
         beat().at("touch", &self.path)?;
-        std::thread::spawn(move || {
-            while dropped.recv_timeout(Heartbeat::PERIOD) == Err(RecvTimeoutError::Timeout) {
-                let _ = beat();
-            }
-        });
-        Ok(Heartbeat { _alive: alive })
+        Ok(Ticker::start(HEARTBEAT, move || drop(beat())))
     }
 }
 
@@ -65,13 +61,4 @@ impl Drop for Lock {
         // Closing is not enough while another thread's child is between fork and exec.
         let _ = self.file.unlock();
     }
-}
-
-/// Touches a lock until dropped, so that a resume can tell when the run died.
-pub(crate) struct Heartbeat {
-    _alive: Sender<()>,
-}
-
-impl Heartbeat {
-    pub const PERIOD: Duration = Duration::from_secs(2);
 }

@@ -1,5 +1,6 @@
 //! Runs on disk.
 
+mod inbox;
 mod journal;
 mod lock;
 mod prune;
@@ -13,9 +14,10 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::Deserialize;
 
+pub(crate) use inbox::{Inbox, Note};
 pub(crate) use journal::Journal;
 pub use journal::notes_tail;
-pub(crate) use lock::{Heartbeat, Lock};
+pub(crate) use lock::{HEARTBEAT, Lock};
 pub use prune::{PruneOptions, Pruned};
 pub(crate) use run::{Claim, FORMAT_VERSION, Record};
 pub use run::{Iteration, Outcome, Run, Status, Tokens};
@@ -97,10 +99,10 @@ impl Store {
         Ok(listing)
     }
 
-    /// The newest run that was started in, or works in, the work tree with this root.
-    pub fn latest_in(&self, root: &Path) -> Result<Option<Run>> {
+    /// The runs that were started in, or work in, the work tree with this root, newest first.
+    pub fn runs_in(&self, root: &Path) -> Result<Vec<Run>> {
         let belongs = |run: &Run| run.repo_root == root || run.main_root.as_deref() == Some(root);
-        Ok(self.list()?.runs.into_iter().find(belongs))
+        Ok(self.list()?.runs.into_iter().filter(belongs).collect())
     }
 
     /// Whether a process is driving this run now.

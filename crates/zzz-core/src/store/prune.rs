@@ -6,7 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Run, Status, Store};
-use crate::error::{Error, IoContext, Result};
+use crate::Mode;
+use crate::error::{Error, IoContext, RefusalKind, Result};
 use crate::git::Repository;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -53,7 +54,7 @@ pub struct Pruned {
 
 impl Store {
     /// Removes old runs with their attempts. It never removes a live run, a run whose worktree
-    /// has uncommitted changes, or a branch.
+    /// has uncommitted changes, or a branch with commits that its base lacks.
     pub fn prune(&self, options: &PruneOptions, now: Timestamp) -> Result<Pruned> {
         let listing = self.list()?;
         let mut pruned = Pruned { errors: listing.unreadable, ..Pruned::default() };
@@ -77,7 +78,15 @@ impl Store {
         let roots = [Some(&run.repo_root), run.main_root.as_ref()];
         let repo = roots.into_iter().flatten().find_map(|root| Repository::open(root).ok());
         if let Some(path) = &worktree {
-            Repository::open(path)?.ensure_clean("commit or remove them, then prune again")?;
+            let tree = Repository::open(path)?;
+            tree.ensure_clean("commit or remove them, then prune again")?;
+            if tree.current_branch()?.is_none() {
+                let reason =
+                    format!("{} has a detached HEAD, whose commits would be lost", path.display());
+                return Err(
+                    RefusalKind::NoBranch.error(reason, "put them on a branch, then prune again")
+                );
+            }
         }
         if options.dry_run {
             return Ok(worktree);
@@ -87,6 +96,10 @@ impl Store {
             if worktree.is_some() {
                 repo.remove_this_worktree()?;
             }
+        }
+        let main = Repository::open(run.main_root.as_ref().unwrap_or(&run.repo_root));
+        if let (Ok(main), Some(base), false) = (main, &run.base_branch, run.mode == Mode::Current) {
+            main.delete_if_merged(&run.branch, base)?;
         }
         let dir = self.run_dir(&run.id);
         std::fs::remove_dir_all(&dir).at("remove", &dir)?;

@@ -1,5 +1,6 @@
 //! The records of `meta.json` and `events.jsonl`.
 
+use std::ffi::OsString;
 use std::ops::{Add, AddAssign};
 use std::path::PathBuf;
 
@@ -7,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::wire;
-use crate::{Config, Mode};
+use crate::{Config, Mode, Scores, Task, TaskState};
 
 /// The format of a run's folder. The Go original's folders carry no version, and read as 0.
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -109,6 +110,15 @@ pub struct Iteration {
     /// The attempts saved on the way, each a name under `refs/zzz/<id>/`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<String>,
+    /// Whether the check passed, the last time that it ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check_passed: Option<bool>,
+    /// What the metric gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    /// Its place in [`Run::tasks`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<usize>,
     /// How long it took.
     #[serde(default)]
     pub duration_ms: u64,
@@ -175,6 +185,12 @@ pub struct Run {
     /// The folder that it was started in, below the root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub started_in: Option<String>,
+    /// The checklist that it works through.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Task>,
+    /// What the metric has given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scores: Option<Scores>,
     /// Its settings.
     #[serde(default)]
     pub config: Config,
@@ -197,14 +213,16 @@ pub(crate) struct Progress {
     pub committing: Option<Record>,
     /// The run failed with work still in the tree.
     pub unsettled: bool,
+    pub is_set_up: bool,
 }
 
-/// What a good iteration said about the whole run.
+/// What an iteration said about the whole objective.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Claim {
     Done(String),
     StopWhen(String),
+    Blocked(String),
 }
 
 /// All that is stored of an iteration.
@@ -213,6 +231,9 @@ pub(crate) struct Record {
     pub iteration: Iteration,
     pub note: String,
     pub claim: Option<Claim>,
+    /// The files of the operator's notes that its prompts had.
+    #[serde(skip)]
+    pub told: Vec<PathBuf>,
 }
 
 impl Run {
@@ -221,7 +242,22 @@ impl Run {
         self.status == Status::Running || self.progress.unsettled
     }
 
-    pub(crate) fn last_error(&self) -> Option<&str> {
-        self.progress.last.as_ref()?.iteration.err.as_deref()
+    /// The place in [`tasks`](Self::tasks) of the one being worked on.
+    pub fn current_task(&self) -> Option<usize> {
+        self.tasks.iter().position(|task| task.state == TaskState::Open)
+    }
+
+    pub(crate) fn last_iteration(&self) -> Option<&Iteration> {
+        Some(&self.progress.last.as_ref()?.iteration)
+    }
+
+    /// The environment of the user's commands.
+    pub(crate) fn variables(&self, iter: u32) -> [(&'static str, OsString); 3] {
+        let source = self.main_root.as_ref().unwrap_or(&self.repo_root);
+        [
+            ("ZZZ_RUN", self.id.clone().into()),
+            ("ZZZ_ITER", iter.to_string().into()),
+            ("ZZZ_SOURCE", source.into()),
+        ]
     }
 }

@@ -4,12 +4,9 @@ use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io;
 
-const HEAD_BYTES: usize = 2000;
-const TAIL_BYTES: usize = 4000;
-
 /// Keeps the start of a stream, where the first error is, and its end, where the summary is.
-#[derive(Default)]
 pub(crate) struct Excerpt {
+    limits: (usize, usize),
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: u64,
@@ -17,10 +14,10 @@ pub(crate) struct Excerpt {
 
 impl io::Write for Excerpt {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (head, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
+        let (head, rest) = bytes.split_at(bytes.len().min(self.limits.0 - self.head.len()));
         self.head.extend(head);
         self.tail.extend(rest);
-        let excess = self.tail.len().saturating_sub(TAIL_BYTES);
+        let excess = self.tail.len().saturating_sub(self.limits.1);
         self.tail.drain(..excess);
         self.dropped += excess as u64;
         Ok(bytes.len())
@@ -31,13 +28,28 @@ impl io::Write for Excerpt {
     }
 }
 
+impl Default for Excerpt {
+    /// Sized for a prompt.
+    fn default() -> Self {
+        Self::new(2000, 4000)
+    }
+}
+
 impl Excerpt {
-    pub fn finish(mut self) -> String {
-        if self.dropped > 0 {
+    pub fn new(head: usize, tail: usize) -> Self {
+        Self { limits: (head, tail), head: Vec::new(), tail: VecDeque::new(), dropped: 0 }
+    }
+
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        if self.dropped > 0 && !self.head.is_empty() {
             self.head.extend(gap(self.dropped).bytes());
         }
         self.head.extend(self.tail);
-        plain(&String::from_utf8_lossy(&self.head)).trim_end().to_owned()
+        self.head
+    }
+
+    pub fn finish(self) -> String {
+        plain(&String::from_utf8_lossy(&self.into_bytes())).trim_end().to_owned()
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 
 use super::shorten;
-use crate::Config;
+use crate::store::Note;
+use crate::{Goal, Run};
 
 const NOTE_BYTES: usize = 2000;
 const FAILURE_BYTES: usize = 6500;
@@ -22,13 +23,10 @@ pub(crate) enum Situation {
 }
 
 pub(crate) struct Prompt<'a> {
-    pub objective: &'a str,
-    /// Where the person stood, if not in the root.
-    pub started_in: Option<&'a str>,
+    pub run: &'a Run,
     pub iter: u32,
-    pub config: &'a Config,
     pub notes: &'a [&'a str],
-    pub operator_notes: &'a [String],
+    pub operator_notes: &'a [Note],
     pub situation: &'a Situation,
     /// A usage limit cut the previous turn short.
     pub cut_short: bool,
@@ -36,14 +34,22 @@ pub(crate) struct Prompt<'a> {
 
 impl Display for Prompt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let task = self.run.current_task().map(|at| &self.run.tasks[at]);
         writeln!(
             f,
             "You are iteration {} of an unattended loop in this repository. Nobody can answer \
              questions.\n\n# Objective\n\n{}\n",
             self.iter,
-            self.objective.trim()
+            task.map_or(&self.run.objective, |task| &task.text).trim()
         )?;
-        if let Some(folder) = self.started_in {
+        if task.is_some() {
+            writeln!(
+                f,
+                "That is one item of a checklist, and DONE and BLOCKED speak of it alone. If the checklist is in this repository, tick the item once it is done. The whole list is for:\n\n{}\n",
+                self.run.objective.trim()
+            )?;
+        }
+        if let Some(folder) = &self.run.started_in {
             writeln!(f, "The objective was written in the folder {folder}.\n")?;
         }
         if !self.notes.is_empty() {
@@ -52,8 +58,9 @@ impl Display for Prompt<'_> {
                 writeln!(f, "{}\n", shorten(section.trim_end(), NOTE_BYTES))?;
             }
         }
+        self.write_scores(f)?;
         self.write_situation(f)?;
-        for note in self.operator_notes {
+        for Note { text: note, .. } in self.operator_notes {
             writeln!(f, "# Note from the operator\n\n{note}\n")?;
         }
         self.write_rules(f)
@@ -61,6 +68,31 @@ impl Display for Prompt<'_> {
 }
 
 impl Prompt<'_> {
+    fn write_scores(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Some(metric), Some(scores)) = (&self.run.config.metric, &self.run.scores) else {
+            return Ok(());
+        };
+        let better = if metric.goal == Goal::Minimize { "lower" } else { "higher" };
+        writeln!(f, "# Score\n\nThe score is the last number printed by: {}", metric.command)?;
+        writeln!(f, "It began at {}, and the best so far is {}.", scores.baseline, scores.best)?;
+        let margin = if metric.min_gain > 0.0 {
+            format!(" by at least {}", metric.min_gain)
+        } else {
+            String::new()
+        };
+        writeln!(
+            f,
+            "A step is kept only if it scores {better}{margin}. Do not game the measurement."
+        )?;
+        if let Some(target) = metric.target {
+            writeln!(f, "The target is {target}.")?;
+        }
+        for (step, score) in &scores.tried {
+            writeln!(f, "- Tried, and rolled back with {score}: {step}")?;
+        }
+        writeln!(f)
+    }
+
     fn write_situation(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.situation {
             Situation::Fresh => {}
@@ -99,11 +131,11 @@ impl Prompt<'_> {
              stash, or touch ignored files that you did not create.\n\
              - Background processes end with your turn."
         )?;
-        if let Some(check) = &self.config.check {
+        if let Some(check) = &self.run.config.check {
             writeln!(f, "- The step is kept only if this command passes: {check}")?;
         }
-        if !self.config.protect.is_empty() {
-            writeln!(f, "- The step fails if it changes: {}", self.config.protect.join(", "))?;
+        if !self.run.config.protect.is_empty() {
+            writeln!(f, "- The step fails if it changes: {}", self.run.config.protect.join(", "))?;
         }
         writeln!(
             f,

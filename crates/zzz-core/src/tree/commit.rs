@@ -157,7 +157,7 @@ impl WorkTree {
     fn own_ref(&self) -> String {
         match &self.owner {
             Owner::Run { branch } => branch_ref(branch),
-            Owner::Submodule { .. } => "HEAD".to_owned(),
+            Owner::User { .. } => "HEAD".to_owned(),
         }
     }
 }

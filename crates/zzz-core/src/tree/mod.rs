@@ -55,8 +55,8 @@ pub(crate) struct WorkTree {
 enum Owner {
     /// The run's, on this branch, which is the only one that zzz moves.
     Run { branch: String },
-    /// The user's, in a submodule that was on this branch when first seen.
-    Submodule { branch: Option<String>, prefix: BString },
+    /// The user's, as in a submodule, and on this branch when first seen.
+    User { branch: Option<String>, prefix: BString },
 }
 
 impl WorkTree {
@@ -68,6 +68,16 @@ impl WorkTree {
         good: ObjectId,
     ) -> Result<Self> {
         Self::open_for(Owner::Run { branch: branch.to_owned() }, repo, state_dir, good)
+    }
+
+    /// Follows a work tree whose HEAD is detached at `good`. No branch is moved.
+    pub fn open_detached(repo: Repository, state_dir: PathBuf, good: ObjectId) -> Result<Self> {
+        Self::open_for(
+            Owner::User { branch: None, prefix: BString::default() },
+            repo,
+            state_dir,
+            good,
+        )
     }
 
     fn open_for(
@@ -113,7 +123,7 @@ impl WorkTree {
     fn prefix(&self) -> &[u8] {
         match &self.owner {
             Owner::Run { .. } => b"",
-            Owner::Submodule { prefix, .. } => prefix,
+            Owner::User { prefix, .. } => prefix,
         }
     }
 }

@@ -182,7 +182,7 @@ impl WorkTree {
     pub(super) fn clear_stale_locks(&self) -> Result<()> {
         let branch = match &self.owner {
             Owner::Run { branch } => Some(branch.as_str()),
-            Owner::Submodule { .. } => None,
+            Owner::User { .. } => None,
         };
         clear_stale_locks(&self.repo, branch, &self.state_dir)
     }
@@ -196,17 +196,17 @@ impl WorkTree {
             Owner::Run { branch } if is_on(branch) && head.commit == Some(self.good) => {
                 return Ok(());
             }
-            Owner::Submodule { .. } if head.commit == Some(self.good) => return Ok(()),
+            Owner::User { .. } if head.commit == Some(self.good) => return Ok(()),
             Owner::Run { branch } => {
                 self.repo.set_ref(&crate::git::branch_ref(branch), self.good, WHY)?;
                 branch
             }
-            Owner::Submodule { branch: Some(branch), .. }
+            Owner::User { branch: Some(branch), .. }
                 if self.repo.branch_tip(branch)? == Some(self.good) =>
             {
                 branch
             }
-            Owner::Submodule { .. } => return self.repo.set_ref("HEAD", self.good, WHY),
+            Owner::User { .. } => return self.repo.set_ref("HEAD", self.good, WHY),
         };
         if is_on(branch) {
             return Ok(());

@@ -71,6 +71,16 @@ impl WorkTree {
         self.submodules.values_mut().try_for_each(Self::learn_ignored)
     }
 
+    /// Treats all that is untracked now as ignored: it is never committed and never removed.
+    pub fn keep_out_untracked(&mut self) -> Result<()> {
+        let listed = self
+            .repo
+            .git
+            .call("ls-files -z --others --exclude-standard --directory --no-empty-directory");
+        let listed = listed.index(&self.indexes.good).run()?;
+        self.memory.remember_paths(&records(&listed).map(BString::from).collect::<Vec<_>>())
+    }
+
     /// What git calls uncommitted, less what this run has ever seen ignored.
     pub fn uncommitted(&self) -> Result<Vec<BString>> {
         let no_rules = Rules::new(&self.repo);
@@ -198,7 +208,7 @@ impl WorkTree {
             let repo = self.repo.open_related(&self.repo.path(path))?;
             let head = repo.head()?;
             let prefix = with_slash(&[self.prefix(), path].concat(), true);
-            let owner = Owner::Submodule { branch: head.branch, prefix };
+            let owner = Owner::User { branch: head.branch, prefix };
             let state_dir = self.state_dir.join("modules").join(path_of(path));
             let tree = Self::open_for(owner, repo, state_dir, head.commit.unwrap_or(recorded))?;
             self.submodules.insert(path.clone(), tree);

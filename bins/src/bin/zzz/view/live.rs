@@ -1,0 +1,77 @@
+//! The live view's hold on the terminal.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, select};
+use jiff::Timestamp;
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use ratatui::crossterm::execute;
+
+use super::screen::Screen;
+use super::{Message, Steer};
+
+const FRAME: Duration = Duration::from_millis(30);
+const HEARTBEAT: Duration = Duration::from_secs(1);
+
+pub(super) fn is_possible() -> bool {
+    let is_capable = bee::places::from_env("TERM").is_some_and(|name| name != *"dumb");
+    // A background job that takes the terminal is suspended, and the night with it.
+    let is_foreground = rustix::termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp());
+    is_capable && is_foreground && io::stdout().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Shows the run until it is closed. ratatui's panic hook restores the terminal too.
+pub(super) fn show(
+    messages: &Receiver<Message>,
+    is_guest: bool,
+    steer: &dyn Fn(Steer),
+) -> io::Result<()> {
+    let mut screen = Screen::new(is_guest, bee::places::from_env("NO_COLOR").is_none());
+    let ended = ratatui::try_init().and_then(|mut terminal| {
+        let _ = execute!(io::stdout(), EnableBracketedPaste);
+        let closed = run(&mut terminal, &mut screen, messages, steer);
+        let _ = execute!(io::stdout(), DisableBracketedPaste);
+        // Dropping a terminal that has hung up would print to it, and panic.
+        if terminal.show_cursor().is_err() {
+            std::mem::forget(terminal);
+        }
+        closed
+    });
+    let _ = ratatui::try_restore();
+    // The screen is gone, and what zzz said on it is still wanted in the morning.
+    screen.said().for_each(bee::terminal::say);
+    ended
+}
+
+fn run(
+    terminal: &mut DefaultTerminal,
+    screen: &mut Screen,
+    messages: &Receiver<Message>,
+    steer: &dyn Fn(Steer),
+) -> io::Result<()> {
+    let (keys, input) = crossbeam_channel::unbounded();
+    std::thread::spawn(move || while event::read().is_ok_and(|event| keys.send(event).is_ok()) {});
+    let mut next_frame = Instant::now();
+    loop {
+        if Instant::now() >= next_frame {
+            terminal.draw(|frame| screen.draw(frame, Timestamp::now()))?;
+            next_frame = Instant::now() + HEARTBEAT;
+        }
+        select! {
+            recv(messages) -> message => match message {
+                Ok(Message::Update(update)) => screen.apply(update),
+                Ok(Message::Json(_)) => {}
+                Ok(Message::Close) | Err(_) => return Ok(()),
+            },
+            recv(input) -> event => match event.map_err(io::Error::other)? {
+                Event::Key(key) => screen.press(key).into_iter().for_each(steer),
+                Event::Paste(text) => screen.paste(&text),
+                _ => {}
+            },
+            default(next_frame.saturating_duration_since(Instant::now())) => continue,
+        }
+        next_frame = next_frame.min(Instant::now() + FRAME);
+    }
+}
