@@ -21,16 +21,16 @@ mod invocation;
 mod kube;
 mod labs;
 mod messages;
+mod model_server;
 mod questions;
 mod reads;
-mod model_server;
 
 pub use kube::{Kube, Kubeconfig};
 pub use labs::Labs;
 pub use messages::{Messages, SEND_TOOL};
+pub use model_server::{ModelServer, Servers};
 pub use questions::{ASK_TOOL, Guide, Questions};
 pub use reads::Reads;
-pub use model_server::{ModelServer, Servers};
 
 use crate::hook::{Decision, Verdict};
 use crate::shell::Line;

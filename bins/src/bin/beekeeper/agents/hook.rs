@@ -34,7 +34,7 @@ enum Hook {
     Pretooluse,
     /// Grant a request of a session from `session start --bypass` that now runs in acceptEdits
     Permissionrequest,
-    /// Refuse a faulty Slack post, even without [report] in the config
+    /// Refuse a faulty Slack post, even without `[report]` in the config
     Reportcheck,
 }
 
