@@ -17,7 +17,7 @@ fn scoring(scores: &[&str]) -> Night {
 
 #[test]
 fn only_real_gains_are_kept_until_the_target() {
-    let night = scoring(&["8", "9", "8", "7.9", "12", "5"]);
+    let night = scoring(&["8", "9", "8.0", "7.9", "12", "5"]);
     night
         .run("--metric measure --minimize --min-gain 0.5 --target 5")
         .exits(0)
