@@ -34,6 +34,7 @@ impl Program {
             .stdin(Stdio::null())
             .stdout(stdout.reopen().unwrap())
             .stderr(stderr.reopen().unwrap());
+        hear_signals(&mut command);
         Self { command, scratch, stdout, stderr }
     }
 
@@ -83,6 +84,20 @@ impl Program {
     #[track_caller]
     pub fn run(self) -> Output {
         self.spawn().finish()
+    }
+}
+
+/// Tests started as a background job, or under `nohup`, would pass on their ignored signals.
+#[expect(unsafe_code)]
+fn hear_signals(command: &mut Command) {
+    // SAFETY: signal is async-signal-safe, and the closure does not allocate.
+    unsafe {
+        command.pre_exec(|| {
+            for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGHUP] {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            Ok(())
+        });
     }
 }
 
