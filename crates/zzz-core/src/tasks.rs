@@ -36,7 +36,7 @@ impl Task {
         let mut tasks: Vec<Self> = Vec::new();
         let mut open_at = None;
         let mut hidden_until: Option<&str> = None;
-        for line in markdown.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+        for line in markdown.split(['\n', '\r']).map(crate::text::plain) {
             let text = line.trim();
             let indent = line.len() - line.trim_start().len();
             let item = checkbox(text).filter(|_| hidden_until.is_none());
@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn only_real_unchecked_items_count() {
         let markdown = "\u{feff}* [ ] a\r\n\r\n\tmore\r\n  - [X] done\r\n    its detail\r\n  - [ ] b\r\nprose\r\n  not b\r\n\
-            ```\n- [ ] code\n```\n<!--\n- [ ] hidden\n-->\n- [](link)\n- [ ]\n10) [] c\n-\u{a0}[\u{a0}] d";
+            ```\n- [ ] code\n```\n<!--\n- [ ] hidden\n-->\n- [](link)\n- [ ]\n\x1b[1m10) [] c\n-\u{a0}[\u{a0}] d";
         let texts: Vec<_> =
             Task::from_checklist(markdown).into_iter().map(|task| task.text).collect();
         assert_eq!(texts, ["a\nmore", "b", "c", "d"]);

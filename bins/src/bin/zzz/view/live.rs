@@ -17,9 +17,14 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 
 pub(super) fn is_possible() -> bool {
     let is_capable = bee::places::from_env("TERM").is_some_and(|name| name != *"dumb");
-    // A background job that takes the terminal is suspended, and the night with it.
-    let is_foreground = rustix::termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp());
-    is_capable && is_foreground && io::stdout().is_terminal() && io::stderr().is_terminal()
+    is_capable && io::stdout().is_terminal() && io::stderr().is_terminal() && is_foreground()
+}
+
+/// A background job that takes the terminal is suspended, and the night with it.
+#[expect(unsafe_code, reason = "rustix panics on a group outside this PID namespace, which is 0")]
+fn is_foreground() -> bool {
+    // SAFETY: neither call touches memory.
+    unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() }
 }
 
 /// Shows the run until it is closed. ratatui's panic hook restores the terminal too.
