@@ -2,6 +2,8 @@
 
 pub mod agent;
 pub mod failure;
+#[cfg(feature = "full-screen")]
+pub mod full_screen;
 pub mod hooks;
 pub mod install;
 #[cfg(feature = "mcp")]

@@ -33,7 +33,7 @@ fn main() -> ExitCode {
 fn dispatch(Cli { dirs, common, command }: Cli) -> Result<ExitCode> {
     bee::places::change_dir(&dirs)?;
     match command {
-        None if browse::is_possible() && !common.json => browse::browse(&common.store()?),
+        None if bee::full_screen::is_possible() && !common.json => browse::browse(&common.store()?),
         None => show::log(&show::Log::default(), common),
         Some(Command::Run(flags)) => run::run(flags),
         Some(Command::Log(flags)) => show::log(&flags, common),

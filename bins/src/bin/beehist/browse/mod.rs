@@ -2,7 +2,7 @@
 
 mod draw;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
@@ -18,11 +18,6 @@ use crate::{diff, show, undo};
 /// More than anyone scrolls through. `beehist diff` has no limit.
 const MOST_LINES: usize = 20_000;
 
-pub fn is_possible() -> bool {
-    let is_capable = bee::places::from_env("TERM").is_some_and(|name| name != *"dumb");
-    is_capable && io::stdin().is_terminal() && io::stdout().is_terminal()
-}
-
 pub fn browse(store: &Store) -> Result<ExitCode> {
     let revisions = store.revisions(&Filter::default())?;
     if revisions.is_empty() {
@@ -31,15 +26,7 @@ pub fn browse(store: &Store) -> Result<ExitCode> {
     let mut browser =
         Browser { store, revisions, chosen: 0, top: 0, pane: None, asked: None, page_rows: 1 };
     let broken = |error| Failure::new(format!("cannot use the terminal: {error}"));
-    let ended = ratatui::try_init().and_then(|mut terminal| {
-        let ended = browser.run(&mut terminal);
-        // Dropping a terminal that has hung up would print to it, and panic.
-        if terminal.show_cursor().is_err() {
-            std::mem::forget(terminal);
-        }
-        ended
-    });
-    let _ = ratatui::try_restore();
+    let ended = bee::full_screen::with(|terminal| browser.run(terminal));
     Ok(ended.map(|()| ExitCode::SUCCESS).map_err(broken)?)
 }
 

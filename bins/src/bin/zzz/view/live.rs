@@ -16,8 +16,7 @@ const FRAME: Duration = Duration::from_millis(30);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
 pub(super) fn is_possible() -> bool {
-    let is_capable = bee::places::from_env("TERM").is_some_and(|name| name != *"dumb");
-    is_capable && io::stdout().is_terminal() && io::stderr().is_terminal() && is_foreground()
+    bee::full_screen::is_possible() && io::stderr().is_terminal() && is_foreground()
 }
 
 /// A background job that takes the terminal is suspended, and the night with it.
@@ -27,24 +26,20 @@ fn is_foreground() -> bool {
     unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() }
 }
 
-/// Shows the run until it is closed. ratatui's panic hook restores the terminal too.
+/// Shows the run until it is closed.
 pub(super) fn show(
     messages: &Receiver<Message>,
     is_guest: bool,
     steer: &dyn Fn(Steer),
 ) -> io::Result<()> {
     let mut screen = Screen::new(is_guest, bee::places::from_env("NO_COLOR").is_none());
-    let ended = ratatui::try_init().and_then(|mut terminal| {
+    let ended = bee::full_screen::with(|terminal| {
         let _ = execute!(io::stdout(), EnableBracketedPaste);
-        let closed = run(&mut terminal, &mut screen, messages, steer);
+        let closed = run(terminal, &mut screen, messages, steer);
         let _ = execute!(io::stdout(), DisableBracketedPaste);
-        // Dropping a terminal that has hung up would print to it, and panic.
-        if terminal.show_cursor().is_err() {
-            std::mem::forget(terminal);
-        }
         closed
     });
-    let _ = ratatui::try_restore();
+
     // The screen is gone, and what zzz said on it is still wanted in the morning.
     screen.said().for_each(bee::terminal::say);
     ended
