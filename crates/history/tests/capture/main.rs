@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod blame;
+#[path = "../common/mod.rs"]
+mod common;
 mod crashes;
 mod edits;
 mod files;

@@ -3,12 +3,13 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use history::capture::{Call, Captured, Limits, Recorder, Scope, Session};
 use history::{Change, FileState, Policy, Request, RevisionId, Status, Store};
 use tempfile::TempDir;
+
+pub use crate::common::{open, shell};
 
 /// Makes enough files for a snapshot to ask git which it holds.
 pub const CROWD: &str = "mkdir crowd; for n in $(seq 40); do echo $n > crowd/$n; done";
@@ -16,21 +17,6 @@ pub const CROWD: &str = "mkdir crowd; for n in $(seq 40); do echo $n > crowd/$n;
 pub struct Scene {
     pub home: TempDir,
     pub limits: Limits,
-}
-
-pub fn open(home: &Path) -> Store {
-    Store::open(home.join("store"), home.join("work")).unwrap()
-}
-
-#[expect(clippy::disallowed_methods, reason = "the tests' one constructor")]
-pub fn shell(home: &Path, script: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-ec", script]).current_dir(home.join("work")).env_clear();
-    command
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .env("HOME", home)
-        .env("GIT_CONFIG_NOSYSTEM", "1");
-    command
 }
 
 pub fn session(id: &str) -> Session {

@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod bytes;
+#[path = "../common/mod.rs"]
+mod common;
 mod crashes;
 mod git;
 mod listing;

@@ -3,12 +3,13 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use history::{
     Effect, NewChange, NewRevision, Outcome, Reason, Report, Request, RevisionId, Status, Store,
 };
 use tempfile::TempDir;
+
+pub use crate::common::{open, shell};
 
 pub const RESTORED: Outcome = Outcome::Done(Effect::Restored);
 pub const REMOVED: Outcome = Outcome::Done(Effect::Removed);
@@ -20,21 +21,6 @@ pub const COMMITTED: Outcome = Outcome::Skipped(Reason::Committed);
 pub struct Scene {
     pub store: Store,
     pub home: TempDir,
-}
-
-pub fn open(home: &Path) -> Store {
-    Store::open(home.join("store"), home.join("work")).unwrap()
-}
-
-#[expect(clippy::disallowed_methods, reason = "the tests' one constructor")]
-pub fn shell(home: &Path, script: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-ec", script]).current_dir(home.join("work")).env_clear();
-    command
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .env("HOME", home)
-        .env("GIT_CONFIG_NOSYSTEM", "1");
-    command
 }
 
 impl Scene {
