@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::rules::{self, Verdict};
 use crate::store::Record;
 use crate::text::{first_line, plain, shorten};
-use crate::tree::{Attempts, Landed};
+use crate::tree::{Attempts, NewCommit};
 use crate::{Event, Iteration, Outcome, Phase, Run, Runner, Status, TaskState, Ui, files};
 
 const NOTE_BYTES: usize = 16 * 1024;
@@ -155,7 +155,7 @@ impl Session {
     pub(super) fn record_commit(
         &mut self,
         mut record: Record,
-        landed: &Landed,
+        landed: &NewCommit,
         ui: &mut dyn Ui,
     ) -> Result<()> {
         let commit = landed.commit.to_string();

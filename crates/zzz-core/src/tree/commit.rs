@@ -17,7 +17,7 @@ const HOOKS: &[&str] =
     &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "reference-transaction"];
 
 /// A commit on the run's branch, right after the last good one.
-pub(crate) struct Landed {
+pub(crate) struct NewCommit {
     pub commit: ObjectId,
     pub diff_stat: String,
     /// Hooks ran, and may have left files behind.
@@ -57,7 +57,7 @@ impl WorkTree {
         config: &Config,
         protection: &Protection,
         attempts: &mut Attempts,
-    ) -> Result<Result<Landed, String>> {
+    ) -> Result<Result<NewCommit, String>> {
         if config.sign || has_hooks(&snapshot.locations) {
             return self.commit_with_hooks(snapshot, message, config, protection, attempts);
         }
@@ -68,7 +68,7 @@ impl WorkTree {
         update.id(commit).id(self.good).run()?;
         (self.good, self.good_tree) = (commit, snapshot.tree);
         self.settle(snapshot, attempts)?;
-        Ok(Ok(Landed { commit, diff_stat: snapshot.diff.stat.clone(), hooked: false }))
+        Ok(Ok(NewCommit { commit, diff_stat: snapshot.diff.stat.clone(), hooked: false }))
     }
 
     fn commit_with_hooks(
@@ -78,7 +78,7 @@ impl WorkTree {
         config: &Config,
         protection: &Protection,
         attempts: &mut Attempts,
-    ) -> Result<Result<Landed, String>> {
+    ) -> Result<Result<NewCommit, String>> {
         self.indexes.publish_work(&self.repo)?;
         let call = self.repo.git.with_hooks("commit --quiet --cleanup=whitespace --file=-");
         let call = call.arg(if config.sign { "--gpg-sign" } else { "--no-gpg-sign" });
@@ -125,7 +125,7 @@ impl WorkTree {
     }
 
     /// The commit of iteration `iter`, if it was made before the run was killed and is fit to keep.
-    pub fn landed_unrecorded(&mut self, iter: u32) -> Result<Option<Landed>> {
+    pub fn landed_unrecorded(&mut self, iter: u32) -> Result<Option<NewCommit>> {
         let Some(landed) = self.landed()? else { return Ok(None) };
         let trailer = format!("\nzzz-iter: {iter}\n");
         if !self.objects.commit(landed.commit)?.message.to_string().contains(&trailer) {
@@ -136,7 +136,7 @@ impl WorkTree {
         Ok(self.ignored_among(&changes, &snapshot)?.is_empty().then_some(landed))
     }
 
-    fn landed(&self) -> Result<Option<Landed>> {
+    fn landed(&self) -> Result<Option<NewCommit>> {
         let since = self.repo.git.call("rev-list --first-parent").arg(format!(
             "{}..{}",
             self.good,
@@ -147,7 +147,7 @@ impl WorkTree {
         if self.objects.commit(commit)?.parents[..] != [self.good] {
             return Ok(None);
         }
-        Ok(Some(Landed {
+        Ok(Some(NewCommit {
             commit,
             diff_stat: self.repo.diff(self.good, commit)?.stat,
             hooked: true,

@@ -26,7 +26,7 @@ use gix::ObjectId;
 use gix::bstr::BString;
 
 pub(crate) use attempt::{Attempts, attempt_number, files_dir};
-pub(crate) use commit::Landed;
+pub(crate) use commit::NewCommit;
 use index::Indexes;
 use listings::Listings;
 use memory::IgnoreMemory;
