@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 
-use rustix::process::{WaitId, WaitIdOptions, getpid, getppid, getsid, waitid};
+use rustix::process::{WaitId, WaitIdOptions, getpid, getppid, waitid};
 
 use super::family::Family;
 use super::marker::{self, Mark};
@@ -34,7 +34,7 @@ impl Brood {
         }
         let own = os::process(getpid().as_raw_pid())
             .ok_or_else(|| io::Error::other("cannot read the process table; is /proc mounted?"))?;
-        let mark = Mark { owner: own.id, keeper: own_session() };
+        let mark = Mark { owner: own.id, keeper: os::led_session() };
         Ok(((&self.name).into(), mark.to_string().into()))
     }
 
@@ -43,7 +43,7 @@ impl Brood {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let family = Family {
             parent: Some(getpid().as_raw_pid()),
-            session: own_session(),
+            session: os::led_session(),
             marked: Some((&self.name, &|_| true)),
         };
         family.end(|none_found| none_found && waitid(WaitId::All, peek).is_err());
@@ -53,8 +53,4 @@ impl Brood {
     pub fn end_orphans(&self) -> usize {
         Family { marked: Some((&self.name, &|_| true)), ..Family::default() }.end(|none| none)
     }
-}
-
-fn own_session() -> Option<i32> {
-    (getsid(None) == Ok(getpid())).then(|| getpid().as_raw_pid())
 }

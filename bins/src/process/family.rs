@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, getpgrp, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::marker::Mark;
 use super::os::{self, Identity, Process};
@@ -32,11 +32,18 @@ impl Family<'_> {
         let mut pause = Duration::from_micros(250);
         // Remembered, because a child with no marker loses its link when its parent ends.
         let mut known = HashSet::new();
+        let mut asked = HashSet::new();
         loop {
             let members = self.members(&os::processes(), &known);
             let out_of_grace = start.elapsed() >= GRACE;
+            let first_round = known.is_empty();
+            let alive = || members.iter().filter(|member| !member.dead);
+            known.extend(alive().map(|member| member.id));
+            let parents: HashSet<_> = alive().map(|member| member.id.pid).collect();
             for member in &members {
-                if !member.dead && known.insert(member.id) {
+                // What a process starts once it has been asked to end is its cleaning up.
+                let cleans_up = !first_round && parents.contains(&member.parent);
+                if !member.dead && !cleans_up && asked.insert(member.id) {
                     signal(member.id, Signal::TERM);
                     signal(member.id, Signal::CONT);
                 }
@@ -58,7 +65,7 @@ impl Family<'_> {
     fn kill_group_of(&self, member: &Process) {
         if self.parent.is_some()
             && let Some(group) = Pid::from_raw(member.group)
-            && group != getpgrp()
+            && member.group != os::own_group()
         {
             let _ = kill_process_group(group, Signal::KILL);
         }

@@ -49,8 +49,7 @@ fn keep(
     if abandoned() {
         return Ok(ExitStatus::from_raw(SIGHUP));
     }
-    let own = process::getpid();
-    mark.keeper = (process::getsid(None) == Ok(own)).then_some(own.as_raw_pid());
+    mark.keeper = os::led_session();
 
     // In a group of its own, the command's `kill 0` does not reach the keeper.
     let mut command = spawn::command(program);

@@ -58,7 +58,8 @@ fn every_kind_of_descendant_ends_with_the_command(scene: &Scene) {
 }
 
 fn a_command_that_is_cut_short_has_not_succeeded(scene: &Scene) {
-    let line = "trap 'touch cleaned; exit 0' TERM; sleeper child & wait";
+    // The cleaning up outlasts several rounds of signals.
+    let line = "trap 'sleep 0.05 && touch cleaned; exit 0' TERM; sleeper child & wait";
     let mut keeper = scene.kept(&["sh", "-c", line]).spawn().unwrap();
     scene.pid("child");
     kill_process(Pid::from_child(&keeper), Signal::TERM).unwrap();

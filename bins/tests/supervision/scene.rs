@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use bee::agent::{Access, Agent, Ending, Turn};
 use bee::process::{Keeper, StayAwake};
-use rustix::process::{Pid, Signal, getpgid, kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 pub type Test = (&'static str, fn(&Scene));
 
@@ -94,7 +94,7 @@ impl Scene {
         let pid = self.pid(name);
         // An orphan stays a zombie where pid 1 does not reap.
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-        !stat.contains(") Z ") && getpgid(Some(pid)).is_ok()
+        !stat.contains(") Z ") && test_kill_process(pid).is_ok()
     }
 
     pub fn assert_ended(&self, names: &[&str]) {

@@ -62,6 +62,7 @@ fn load(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> System {
     system
 }
 
+#[expect(clippy::disallowed_methods, reason = "macOS has no pid namespaces")]
 fn row(process: &sysinfo::Process) -> Option<Process> {
     let pid = rustix::process::Pid::from_raw(process.pid().as_u32().cast_signed())?;
     Some(Process {

@@ -32,6 +32,21 @@ impl Identity {
     }
 }
 
+/// This process's group. It is 0 if it began outside the pid namespace, as in many containers.
+#[expect(unsafe_code)]
+pub(super) fn own_group() -> i32 {
+    // SAFETY: the call takes no argument and cannot fail.
+    unsafe { libc::getpgrp() }
+}
+
+/// This process's session, if it leads one.
+#[expect(unsafe_code)]
+pub(super) fn led_session() -> Option<i32> {
+    // SAFETY: the call takes no pointer.
+    let session = unsafe { libc::getsid(0) };
+    (session == std::process::id().cast_signed()).then_some(session)
+}
+
 /// A program that keeps the machine awake.
 pub(super) struct Inhibitor {
     pub program: &'static str,

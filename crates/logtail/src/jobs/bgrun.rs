@@ -45,6 +45,7 @@ pub(super) fn status(path: &Path, pid: Pid) -> Result<Status> {
 /// Whether `pid` is still the job's shell, which leads a session and has the log open.
 fn writes_to(pid: Pid, log: &fs::Metadata) -> bool {
     if !cfg!(target_os = "linux") {
+        #[expect(clippy::disallowed_methods, reason = "only Linux has pid namespaces")]
         return getsid(Some(pid)) == Ok(pid);
     }
     let files = fs::read_dir(format!("/proc/{}/fd", pid.as_raw_pid()));
