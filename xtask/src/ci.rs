@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::{Checked, command, find};
 use crate::workspace::{Build, PROGRAMS_PACKAGE, Workspace};
-use crate::{Outcome, clients, demo, macos, vm};
+use crate::{Outcome, chaos, clients, demo, macos, vm};
 
 /// Runs all steps, even after a failure, so that one run shows everything there is to fix.
 pub fn run(workspace: &Workspace) -> Result<()> {
@@ -45,6 +45,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     });
     steps.require("demo", || demo::run(workspace, built()?));
     steps.require("clients", || clients::run(built()?, ""));
+    steps.attempt("chaos", || chaos::run(built()?, "", chaos::Length::Short, 1));
     steps.attempt("vm", || vm::run(built()?));
 
     println!("\n{}", steps.summary.join("\n"));

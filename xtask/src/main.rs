@@ -1,8 +1,10 @@
 //! Checks, benchmarks and demos of this workspace, run as `cargo xtask TASK`.
 
 mod bench;
+mod chaos;
 mod ci;
 mod clients;
+mod confine;
 mod demo;
 mod home;
 mod macos;
@@ -22,6 +24,7 @@ usage: cargo xtask TASK
 
   ci                every check that a change must pass
   clients [FILTER]  our programs through the real agent CLIs, against a scripted model
+  chaos [FILTER]    kills, full disks and a soak, with --short and --seed=N
   vm                beekeeper's systemd backend, in QEMU guests
   bench [FILTER]    a release build beside its peers
   macos             type-check the workspace for macOS
@@ -34,6 +37,15 @@ enum Outcome {
     Passed,
     /// It could not run, for this reason.
     Skipped(String),
+}
+
+impl Outcome {
+    fn must_have_run(self) -> Result<()> {
+        match self {
+            Self::Passed => Ok(()),
+            Self::Skipped(why) => anyhow::bail!(why),
+        }
+    }
 }
 
 fn main() -> ExitCode {
@@ -53,16 +65,12 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
             clients::run(&Workspace::load()?.build(Build::Debug)?, filter)?;
         }
         ["bench"] | ["bench", _] => bench::run(&Workspace::load()?, filter)?,
-        ["macos"] => {
-            if let Outcome::Skipped(why) = macos::check(&Workspace::load()?)? {
-                anyhow::bail!(why);
-            }
+        ["chaos", words @ ..] => chaos(words)?,
+        [chaos::TRIAL_TASK, name, rounds, seed] => {
+            chaos::run_inside(name, rounds.parse()?, seed.parse()?)?
         }
-        ["vm"] => {
-            if let Outcome::Skipped(why) = vm::run(&Workspace::load()?.build(Build::Debug)?)? {
-                anyhow::bail!(why);
-            }
-        }
+        ["macos"] => macos::check(&Workspace::load()?)?.must_have_run()?,
+        ["vm"] => vm::run(&Workspace::load()?.build(Build::Debug)?)?.must_have_run()?,
         [bench::beekeeper::HOG_TASK] => bench::beekeeper::hog()?,
         [vm::cases::TASK] => vm::cases::run()?,
         ["demo"] => {
@@ -78,4 +86,20 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn chaos(words: &[&str]) -> Result<()> {
+    let (mut filter, mut length, mut seed) = ("", chaos::Length::Full, 1);
+    for word in words {
+        match word.split_once('=') {
+            Some(("--seed", number)) => seed = number.parse()?,
+            None if *word == "--short" => length = chaos::Length::Short,
+            _ => filter = word,
+        }
+    }
+    let build = match length {
+        chaos::Length::Short => Build::Debug,
+        chaos::Length::Full => Build::Release,
+    };
+    chaos::run(&Workspace::load()?.build(build)?, filter, length, seed)?.must_have_run()
 }

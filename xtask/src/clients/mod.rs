@@ -16,21 +16,17 @@ mod zzz;
 
 use std::fs;
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
 use self::agent::Agent;
 use self::isolation::{Isolation, User};
 use self::scene::Scene;
+use crate::confine;
 use crate::workspace::Built;
 
 /// The hidden task that runs one case.
 pub const CASE_TASK: &str = "__case";
-
-const CASES_AT_ONCE: usize = 2;
 
 struct Case {
     /// `program/scenario/agent`
@@ -75,34 +71,8 @@ pub fn run(built: &Built, filter: &str) -> Result<()> {
     }
     let isolation = Isolation::prepare(built)?;
 
-    let started = Instant::now();
-    let (queue, failed) = (Mutex::new(cases.iter()), AtomicUsize::new(0));
-    let next = || queue.lock().ok()?.next();
-    std::thread::scope(|scope| {
-        for _ in 0..CASES_AT_ONCE {
-            scope.spawn(|| {
-                while let Some(case) = next() {
-                    let started = Instant::now();
-                    let result = isolation.run(case);
-                    let line =
-                        format!("{:<32}{:>5.1} s", case.name, started.elapsed().as_secs_f64());
-                    match result {
-                        Ok(()) => println!("ok    {line}"),
-                        Err(error) => {
-                            failed.fetch_add(1, Ordering::Relaxed);
-                            println!("FAIL  {line}\n{error:#}\n");
-                        }
-                    }
-                }
-            });
-        }
-    });
-
-    let failed = failed.into_inner();
-    println!("took {:.0} s", started.elapsed().as_secs_f64());
-    println!("clients: {} passed, {failed} failed", cases.len() - failed);
-    ensure!(failed == 0, "{failed} of {} client cases failed", cases.len());
-    Ok(())
+    let run = |case: &Case| isolation.run(case).map(|()| String::new());
+    confine::run_all("clients", &cases, |case| &case.name, run)
 }
 
 /// Runs the case `name` in `dir`, which [`Isolation::run`] has laid out.

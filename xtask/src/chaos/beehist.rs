@@ -1,0 +1,5 @@
+//! Faults under beehist.
+
+use super::Trial;
+
+pub const TRIALS: &[Trial] = &[];

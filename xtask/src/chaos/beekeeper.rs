@@ -1,0 +1,5 @@
+//! Faults under beekeeper.
+
+use super::Trial;
+
+pub const TRIALS: &[Trial] = &[];

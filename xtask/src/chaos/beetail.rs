@@ -1,0 +1,5 @@
+//! Faults under beetail.
+
+use super::Trial;
+
+pub const TRIALS: &[Trial] = &[];

@@ -1,0 +1,5 @@
+//! Faults under beewatch.
+
+use super::Trial;
+
+pub const TRIALS: &[Trial] = &[];

@@ -1,0 +1,5 @@
+//! Faults under zzz.
+
+use super::Trial;
+
+pub const TRIALS: &[Trial] = &[];
