@@ -1,6 +1,7 @@
 //! What the programs share. This library is private to the package.
 
 pub mod agent;
+pub mod cli;
 pub mod failure;
 #[cfg(feature = "full-screen")]
 pub mod full_screen;

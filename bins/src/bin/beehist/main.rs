@@ -18,7 +18,6 @@ mod upkeep;
 use std::process::ExitCode;
 
 use bee::failure::Failure;
-use clap::Parser;
 use history::Action;
 
 use crate::cli::{Cli, Command};
@@ -26,7 +25,8 @@ use crate::error::Result;
 
 fn main() -> ExitCode {
     hook::intercept().unwrap_or_else(|| {
-        dispatch(Cli::parse()).unwrap_or_else(|error| Failure::from(error).report("beehist"))
+        dispatch(bee::cli::parse::<Cli>())
+            .unwrap_or_else(|error| Failure::from(error).report("beehist"))
     })
 }
 

@@ -16,7 +16,6 @@ mod status;
 use std::process::ExitCode;
 
 use bee::failure::Result;
-use clap::Parser;
 
 use crate::cli::Cli;
 
@@ -29,7 +28,7 @@ fn dispatch() -> Result<ExitCode> {
     if let Some(done) = agents::intercept() {
         return done;
     }
-    let cli = Cli::parse();
+    let cli = bee::cli::parse::<Cli>();
     bee::places::change_dir(&cli.dirs)?;
     match cli.command {
         cli::Command::Explain(flags) => explain::run(&flags, cli.json),

@@ -11,7 +11,6 @@ mod target;
 use std::process::ExitCode;
 
 use bee::failure::Result;
-use clap::Parser;
 
 use crate::cli::Cli;
 
@@ -23,7 +22,7 @@ fn dispatch() -> Result<ExitCode> {
     if let Some(done) = jobs::supervisor::intercept() {
         return done;
     }
-    let cli = Cli::parse();
+    let cli = bee::cli::parse::<Cli>();
     bee::places::change_dir(&cli.dirs)?;
     match cli.command {
         cli::Command::Run(flags) => jobs::commands::run(flags, cli.json),

@@ -10,7 +10,6 @@ mod view;
 use std::process::ExitCode;
 
 use bee::failure::{Failure, Result};
-use clap::Parser;
 use watch::Error;
 
 use crate::cli::{Cli, Command};
@@ -18,7 +17,7 @@ use crate::settings::{Config, Settings};
 
 fn main() -> ExitCode {
     bee::process::intercept();
-    run(Cli::parse()).unwrap_or_else(|failure| failure.report("beewatch"))
+    run(bee::cli::parse::<Cli>()).unwrap_or_else(|failure| failure.report("beewatch"))
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {

@@ -17,7 +17,6 @@ mod view;
 use std::process::ExitCode;
 
 use bee::failure::{Failure, Result};
-use clap::Parser;
 use zzz_core::{Error, Landing, Store};
 
 use crate::cli::{Cli, Command, Watching};
@@ -25,7 +24,7 @@ use crate::show::Format;
 
 fn main() -> ExitCode {
     bee::process::intercept();
-    run(Cli::parse()).unwrap_or_else(|failure| failure.report("zzz"))
+    run(bee::cli::parse::<Cli>()).unwrap_or_else(|failure| failure.report("zzz"))
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
