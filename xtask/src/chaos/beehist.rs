@@ -1,5 +1,0 @@
-//! Faults under beehist.
-
-use super::Trial;
-
-pub const TRIALS: &[Trial] = &[];
