@@ -12,6 +12,7 @@ mod beewatch;
 mod isolation;
 mod model;
 mod scene;
+mod together;
 mod zzz;
 
 use std::fs;
@@ -48,6 +49,7 @@ impl Case {
 
 fn cases() -> Vec<Case> {
     [
+        together::cases,
         zzz::cases,
         beekeeper::cases,
         beekeeper_reads::cases,
