@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::{Checked, command, find};
 use crate::workspace::{Build, PROGRAMS_PACKAGE, Workspace};
-use crate::{Outcome, chaos, clients, demo, macos, vm};
+use crate::{Outcome, chaos, clients, demo, dist, embed, macos, reference, vm};
 
 /// Runs all steps, even after a failure, so that one run shows everything there is to fix.
 pub fn run(workspace: &Workspace) -> Result<()> {
@@ -43,6 +43,11 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     steps.require("tests", || {
         built().and_then(|_| cargo("test --locked --workspace --no-fail-fast"))
     });
+    steps.require("reference", || reference::check(workspace, built()?));
+    steps.require("archive", || {
+        dist::run(workspace, built()?, tempfile::tempdir()?.path()).map(drop)
+    });
+    steps.require("embed", || embed::run(workspace));
     steps.require("demo", || demo::run(workspace, built()?));
     steps.require("clients", || clients::run(built()?, ""));
     steps.attempt("chaos", || chaos::run(built()?, "", chaos::Length::Short, 1));

@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::Outcome;
 use crate::home::write_script;
 use crate::process::{Checked, command, find, quote};
-use crate::workspace::{Workspace, cache};
+use crate::workspace::{Workspace, cache, host};
 
 const SOURCES: &str = "lib/rustlib/src/rust/library/Cargo.toml";
 
@@ -46,7 +46,7 @@ fn rustc_with_sources(sysroot: &Path) -> Result<PathBuf> {
             .arg(format!("rust-src={version}"))
             .run()?;
     }
-    let host = format!("lib/rustlib/{}", rustc("--print=host-tuple")?);
+    let host = format!("lib/rustlib/{}", host()?);
     if private.join(&host).is_symlink() {
         fs::remove_file(private.join(&host))?;
     }

@@ -6,9 +6,13 @@ mod ci;
 mod clients;
 mod confine;
 mod demo;
+mod dist;
+mod embed;
+mod fuzz;
 mod home;
 mod macos;
 mod process;
+mod reference;
 mod vm;
 mod workspace;
 
@@ -25,6 +29,10 @@ usage: cargo xtask TASK
   ci                every check that a change must pass
   clients [FILTER]  our programs through the real agent CLIs, against a scripted model
   chaos [FILTER]    kills, full disks and a soak, with --short and --seed=N
+  fuzz [FILTER]     the parsers under libFuzzer, with --seconds=N for each
+  embed             each library packaged, linked alone and run
+  dist              the release archive, in target/dist
+  reference         write docs/reference.md from the programs' help
   vm                beekeeper's systemd backend, in QEMU guests
   bench [FILTER]    a release build beside its peers
   macos             type-check the workspace for macOS
@@ -69,6 +77,20 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
         [chaos::TRIAL_TASK, name, rounds, seed] => {
             chaos::run_inside(name, rounds.parse()?, seed.parse()?)?
         }
+        ["fuzz", words @ ..] => fuzz(words)?,
+        ["embed"] => embed::run(&Workspace::load()?)?,
+        ["dist"] => {
+            let workspace = Workspace::load()?;
+            let built = workspace.build(Build::Release)?;
+            println!(
+                "{}",
+                dist::run(&workspace, &built, &workspace.target.join("dist"))?.display()
+            );
+        }
+        ["reference"] => {
+            let workspace = Workspace::load()?;
+            reference::update(&workspace, &workspace.build(Build::Debug)?)?;
+        }
         ["macos"] => macos::check(&Workspace::load()?)?.must_have_run()?,
         ["vm"] => vm::run(&Workspace::load()?.build(Build::Debug)?)?.must_have_run()?,
         [bench::beekeeper::HOG_TASK] => bench::beekeeper::hog()?,
@@ -102,4 +124,15 @@ fn chaos(words: &[&str]) -> Result<()> {
         chaos::Length::Full => Build::Release,
     };
     chaos::run(&Workspace::load()?.build(build)?, filter, length, seed)?.must_have_run()
+}
+
+fn fuzz(words: &[&str]) -> Result<()> {
+    let (mut filter, mut seconds) = ("", 120);
+    for word in words {
+        match word.strip_prefix("--seconds=") {
+            Some(number) => seconds = number.parse()?,
+            None => filter = word,
+        }
+    }
+    fuzz::run(&Workspace::load()?, filter, seconds)
 }

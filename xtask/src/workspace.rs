@@ -1,5 +1,6 @@
 //! The workspace as cargo describes it, and builds of its programs.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -39,6 +40,11 @@ pub struct Built {
 }
 
 impl Built {
+    /// Each program's name and executable.
+    pub fn named(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.programs.iter().filter_map(|path| Some((path.file_name()?.to_str()?, &**path)))
+    }
+
     pub fn program(&self, name: &str) -> Result<&Path> {
         let found = self.programs.iter().find(|path| path.ends_with(name));
         Ok(found.with_context(|| format!("{PROGRAMS_PACKAGE} has no program `{name}`"))?)
@@ -77,6 +83,17 @@ impl Workspace {
         cargo
     }
 
+    /// The name and version of each crate that goes into the packages that `selection` picks.
+    pub fn linked(&self, selection: &str) -> Result<BTreeSet<(String, String)>> {
+        let args = format!("tree --locked --edges normal,no-proc-macro --prefix none {selection}");
+        let tree = self.cargo(&args).read()?;
+        let crates = tree.lines().filter_map(|line| {
+            let mut words = line.split(' ');
+            Some((words.next()?.to_owned(), words.next()?.strip_prefix('v')?.to_owned()))
+        });
+        Ok(crates.collect())
+    }
+
     pub fn build(&self, build: Build) -> Result<Built> {
         let (folder, args) = match build {
             Build::Debug => ("debug", format!("-p {PROGRAMS_PACKAGE}")),
@@ -97,6 +114,11 @@ pub fn cache(name: &str) -> Result<PathBuf> {
     let dir = std::env::home_dir().context("HOME is not set")?.join(".cache").join(name);
     std::fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
     Ok(dir)
+}
+
+/// This machine's target, such as `x86_64-unknown-linux-gnu`.
+pub fn host() -> Result<String> {
+    command("rustc").arg("--print=host-tuple").read()
 }
 
 fn cargo() -> Command {

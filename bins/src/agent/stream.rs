@@ -127,6 +127,22 @@ impl Reader for Stream<'_> {
     }
 }
 
+impl Kind {
+    /// Reads the output of a turn that has ended, as a running turn's would be read.
+    pub fn replay<'a>(
+        self,
+        stdout: impl IntoIterator<Item = &'a [u8]>,
+        stderr: &[u8],
+        status: ExitStatus,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Report {
+        let mut stream = Stream::new(self, self.adapter(), progress);
+        stdout.into_iter().for_each(|piece| stream.read(Source::Stdout, piece));
+        stream.read(Source::Stderr, stderr);
+        stream.report(Exit::Itself(status))
+    }
+}
+
 fn parse(line: &str) -> Option<Value> {
     // JavaScript prints half a surrogate pair when it cuts a string, which serde_json refuses.
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
