@@ -23,6 +23,7 @@
 mod bulk;
 mod capped;
 mod chunks;
+mod colour;
 mod condense;
 mod digest;
 mod error;

@@ -1,6 +1,6 @@
 //! From a log's bytes to the text that a person would see.
 
-use crate::bulk;
+use crate::{bulk, colour};
 
 const ESC: u8 = 0x1b;
 const BACKSPACE: u8 = 0x08;
@@ -82,9 +82,15 @@ fn repair<'a>(bytes: &[u8], repaired: &'a mut String) -> &'a str {
 
 /// Carries out the control characters of `raw`.
 fn draw<'a>(raw: &[u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
-    if buffer.len() < raw.len() {
-        buffer.resize(raw.len(), 0);
+    if buffer.len() < raw.len() + colour::SLACK {
+        buffer.resize(raw.len() + colour::SLACK, 0);
     }
+    let end = colour::strip(raw, buffer).unwrap_or_else(|| draw_each(raw, buffer));
+    &buffer[..end]
+}
+
+/// Takes one control character at a time, and returns the length of the text.
+fn draw_each(raw: &[u8], buffer: &mut [u8]) -> usize {
     let mut canvas = Canvas { bytes: buffer, line: 0, frame: 0, end: 0 };
     let mut from = 0;
     for (index, row) in raw.chunks(bulk::LANES).enumerate() {
@@ -114,8 +120,7 @@ fn draw<'a>(raw: &[u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
     }
     canvas.copy(&raw[from..], raw.len() - from);
     canvas.end_frame();
-    let end = canvas.end;
-    &buffer[..end]
+    canvas.end
 }
 
 /// Output so far. `line..frame` is the line's last frame, and `frame..end` the one being drawn.
@@ -227,6 +232,39 @@ mod tests {
         ];
         for (raw, shown) in cases {
             assert_eq!(display(raw), *shown, "{}", raw.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn the_shortcut_for_colours_changes_nothing() {
+        let usual = [
+            "\x1b[m",
+            "\x1b[0m",
+            "\x1b[38;5;196m",
+            "\x1b[K",
+            "\r\n",
+            "\n",
+            "\t",
+            "[",
+            "1;",
+            "m",
+            " ",
+            "é",
+        ];
+        let unusual = ["\x1b", "\x1b[", "\x1b[1", "\x1b[1G", "\x1b]0m", "\r", "\x08", "\x7f", "\0"];
+        let long = format!("\x1b[{}m", "1;".repeat(70));
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let count = rng.usize(..90);
+            let pick = |_| match rng.u8(..100) {
+                0 => &long,
+                1 => unusual[rng.usize(..unusual.len())],
+                _ => usual[rng.usize(..usual.len())],
+            };
+            let raw: String = (0..count).map(pick).collect();
+            let mut expected = vec![0; raw.len()];
+            let len = draw_each(raw.as_bytes(), &mut expected);
+            assert_eq!(draw(raw.as_bytes(), &mut Vec::new()), &expected[..len], "{raw:?}");
         }
     }
 
