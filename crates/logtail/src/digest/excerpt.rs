@@ -24,6 +24,8 @@ pub(super) struct Line {
     pub text: String,
     pub family: u64,
     pub hints_at_trouble: bool,
+    /// One of very many that hint at the same troubles, in whatever words.
+    pub in_flood: bool,
     pub signals: Signals,
     /// How many lines of the log are of this one's family.
     pub family_size: u32,
@@ -81,6 +83,7 @@ pub(super) fn read(log: &Log, survey: &Survey) -> Result<Vec<Line>> {
                     Shape::of(&text.as_bytes()[signals.stamp..]).family
                 },
                 hints_at_trouble: shape.hints_at_trouble(),
+                in_flood: survey.fragments.flood(shape).is_some(),
                 message_count: 1,
                 is_specimen: false,
                 in_warning: false,

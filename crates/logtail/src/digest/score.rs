@@ -53,7 +53,7 @@ fn name_locations(lines: &[Line], scores: &mut [f32]) {
 /// What each line is worth by itself: more if it is alarming, rare, early and not a repeat.
 fn seeds(lines: &[Line], has_error: bool) -> Vec<f32> {
     let (mut texts, mut messages, mut families) = (HashMap::new(), HashMap::new(), HashMap::new());
-    let mut errors = 0.0;
+    let (mut errors, mut flooded) = (0.0, 0.0);
     let seed = |index: usize| {
         let line = &lines[index];
         let signals = &line.signals;
@@ -70,7 +70,11 @@ fn seeds(lines: &[Line], has_error: bool) -> Vec<f32> {
         let fresh = 0.5f32.powf(sightings(&mut texts, line.body()))
             * repeat_worth.powf(sightings(&mut messages, signals.message))
             / (1.0 + sightings(&mut families, (line.family, signals.tone as u8)) / 8.0);
-        let worth = signals.weight() * rarity * fresh * (0.7 + 0.3 / (1.0 + errors / 6.0));
+        let mut worth = signals.weight() * rarity * fresh * (0.7 + 0.3 / (1.0 + errors / 6.0));
+        if line.in_flood && signals.tone >= Tone::Failure {
+            worth /= 1.0 + flooded / 16.0;
+            flooded += worth;
+        }
         if worth > 0.5 {
             errors += 1.0;
         }

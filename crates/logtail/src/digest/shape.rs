@@ -102,6 +102,15 @@ impl Shape {
         mix(self.kind()) ^ self.letters
     }
 
+    fn fragments(self) -> impl Iterator<Item = usize> {
+        let mut rest = self.hints;
+        std::iter::from_fn(move || {
+            let bit = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(bit)
+        })
+    }
+
     pub fn hints_at_trouble(self) -> bool {
         self.hints & TROUBLE_BITS != 0
     }
@@ -121,6 +130,34 @@ fn first_word(line: &[u8]) -> u64 {
         }
     }
     word
+}
+
+/// How many lines have each fragment. Unlike a line's shape, that does not vary with its wording.
+pub(super) struct Fragments([u32; 64]);
+
+impl Fragments {
+    /// When each fragment of a line has come this often, the line is one of a flood.
+    const FLOOD: u32 = 500;
+
+    pub fn new() -> Self {
+        Self([0; 64])
+    }
+
+    /// Counts one more line, and returns how often its rarest fragment has come.
+    #[inline]
+    pub fn add(&mut self, shape: Shape) -> u32 {
+        let count = |bit: usize| {
+            self.0[bit] = self.0[bit].saturating_add(1);
+            self.0[bit]
+        };
+        shape.fragments().map(count).min().unwrap_or(0)
+    }
+
+    /// The size of the flood of trouble that a line is part of, if it is.
+    pub fn flood(&self, shape: Shape) -> Option<u32> {
+        let rarest = shape.fragments().map(|bit| self.0[bit]).min();
+        rarest.filter(|&count| count >= Self::FLOOD && shape.hints_at_trouble())
+    }
 }
 
 /// Counts keys in fixed memory. Frequent keys push rare ones out, so a count can be too low.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use super::lines::{self, Start};
-use super::shape::{Census, Shape, mix};
+use super::shape::{Census, Fragments, Shape, mix};
 use super::signals::Signals;
 use super::tone::Tone;
 use crate::{Log, Result};
@@ -30,10 +30,11 @@ pub(super) struct Survey {
     pub families: Census,
     /// Only lines that hint at trouble are counted by kind.
     pub kinds: Census,
+    pub fragments: Fragments,
     wordings: Census,
     hints: Census,
     /// Bytes examined so far for each [`Novelty`].
-    spent: [u64; 4],
+    spent: [u64; 5],
     /// The latest lines, by their count modulo the length. Numbers jump where a log was capped.
     recent: Box<[Start; END_LINES as usize]>,
     seen: u64,
@@ -54,6 +55,7 @@ struct Lead {
 /// starve the others.
 #[derive(Clone, Copy)]
 enum Novelty {
+    Fragment,
     Hints,
     Kind,
     Wording,
@@ -66,9 +68,10 @@ impl Survey {
             total_lines: 0,
             families: Census::new(),
             kinds: Census::new(),
+            fragments: Fragments::new(),
             wordings: Census::new(),
             hints: Census::new(),
-            spent: [0; 4],
+            spent: [0; 5],
             recent: Box::new([Start::FIRST; END_LINES as usize]),
             seen: 0,
             scraps: [(0, 0); SCRAPS],
@@ -136,7 +139,8 @@ impl Survey {
             let hints = self.hints.add(shape.hints);
             let kind = self.kinds.add(shape.kind());
             let wording = self.wordings.add(shape.wording());
-            (hints <= 4 && self.afford(Novelty::Hints, at, line))
+            (self.fragments.add(shape) <= 16 && self.afford(Novelty::Fragment, at, line))
+                || (hints <= 4 && self.afford(Novelty::Hints, at, line))
                 || (kind <= 8 && self.afford(Novelty::Kind, at, line))
                 || (wording == 1 && self.afford(Novelty::Wording, at, line))
         } else {
@@ -205,6 +209,7 @@ impl Survey {
         } else {
             commonness(self.families.count(lead.shape.family))
         };
-        lead.signals.weight() / (1.0 + alike / 8.0)
+        let flood = self.fragments.flood(lead.shape).map_or(0.0, commonness);
+        lead.signals.weight() / (1.0 + alike.max(flood) / 8.0)
     }
 }

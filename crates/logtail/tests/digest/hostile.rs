@@ -65,6 +65,30 @@ fn a_crash_stands_out_when_every_line_is_an_error() {
 }
 
 #[test]
+fn a_crash_stands_out_among_errors_that_all_differ() {
+    let troubles = ["failed", "invalid", "not found", "denied", "refused", "timed out", "unable"];
+    let marks = [" ", " ", " ", ": ", ", ", "=", " (", ") ", " '", " #", "; "];
+    let mut rng = Rng::with_seed(1);
+    let mut error = |_| {
+        let word = |_| match (rng.u8(..5), marks[rng.usize(..marks.len())]) {
+            (0, mark) => troubles[rng.usize(..troubles.len())].to_owned() + mark,
+            (_, mark) => name(&mut rng) + mark,
+        };
+        format!("ERROR {}\n", (0..7).map(word).collect::<String>())
+    };
+    let [before, after] = [(); 2].map(|()| (0..15_000).map(&mut error).collect::<String>());
+    for crash in [
+        "Traceback (most recent call last):\n  File \"app.py\", line 9, in pay\nKeyError: 'eur'",
+        "thread 'main' panicked at src/pay.rs:9:5:\nthe ledger is empty",
+        "run.sh: line 3: 15893 Segmentation fault      ./pay",
+        "--- FAIL: TestPay (0.00s)\n    pay_test.go:9: got 1, want 2",
+    ] {
+        let needed: Vec<_> = crash.lines().chain(["L1: ERROR"]).collect();
+        assert_shows(&format!("{before}{crash}\n{after}"), &needed);
+    }
+}
+
+#[test]
 fn a_failure_in_unknown_words_stands_out_by_its_shape() {
     let noise: String = (0..3000).map(|n| format!("copied block {n}\n")).collect();
     let log = format!("{noise}Datei »preise.csv« ist beschädigt\n{noise}");
