@@ -14,6 +14,8 @@ const MAX_SOURCE: usize = 64 << 10;
 const MAX_COMPILED: usize = 4 << 20;
 /// The work for each byte of a log grows with this, in the worst case.
 const MAX_WIDTH: u64 = 4096;
+/// Width times bytes that take a fraction of a second, in the worst case.
+const STRIDE_WORK: u64 = 1 << 25;
 const TOO_LARGE: &str = "it is too large; shorten it, or use smaller repetition counts";
 
 /// How a pattern is read.
@@ -33,6 +35,7 @@ pub struct Pattern {
     exact: Regex,
     /// The same without Unicode word boundaries, which are slow on any text that is not ASCII.
     loose: Option<Regex>,
+    width: u64,
 }
 
 impl Pattern {
@@ -47,13 +50,14 @@ impl Pattern {
         let regex = if syntax.literal { &regex_syntax::escape(source) } else { source };
         let parsed = ParserBuilder::new().case_insensitive(syntax.ignore_case).build().parse(regex);
         let parsed = parsed.map_err(|error| Error::Pattern(error.to_string()))?;
-        if width(&parsed) > MAX_WIDTH {
+        let width = width(&parsed);
+        if width > MAX_WIDTH {
             return Err(Error::Pattern(TOO_LARGE.to_owned()));
         }
         let exact = compile(&within_line(&parsed, true)?)?;
         let has_boundaries = parsed.properties().look_set().contains_word_unicode();
         let loose = has_boundaries.then(|| compile(&within_line(&parsed, false)?)).transpose()?;
-        Ok(Self { source: source.to_owned(), exact, loose })
+        Ok(Self { source: source.to_owned(), exact, loose, width })
     }
 
     /// The text that it was made from.
@@ -64,6 +68,11 @@ impl Pattern {
     /// Whether it matches a displayed line.
     pub fn is_match(&self, line: &str) -> bool {
         self.exact.is_match(line)
+    }
+
+    /// How many bytes may be searched between two looks at the clock.
+    pub(crate) fn stride(&self) -> usize {
+        (STRIDE_WORK / self.width.max(1)) as usize
     }
 
     /// The first match within `span` of one line. Anchors see the text around the span.

@@ -31,6 +31,6 @@ fn an_embedder_starts_awaits_and_kills_jobs() -> Result<(), Box<dyn std::error::
     assert_eq!(server.status()?.state, State::Killed);
 
     assert!(store.start(&Spec::new(["true"], "."), &["/no/supervisor".into()]).is_err());
-    assert_eq!(store.list()?.len(), 2);
+    assert_eq!(store.list()?.jobs.len(), 2);
     Ok(())
 }

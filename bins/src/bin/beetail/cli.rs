@@ -44,6 +44,6 @@ pub enum Command {
     Mcp(crate::mcp::Flags),
     /// Add the MCP server to an agent's settings
     Install(bee::install::Args),
-    /// Take it out again
+    /// Remove the MCP server from an agent's settings
     Uninstall(bee::install::Args),
 }

@@ -15,6 +15,9 @@ use self::show::Presenter;
 use crate::row::{Row, plural};
 use crate::{Error, Log, Pattern, Result, View};
 
+/// How long after the timeout the matches that were found may still be fetched.
+const GRACE: Duration = Duration::from_secs(1);
+
 /// How much a search shows, and how long it may take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct GrepOptions {
@@ -71,7 +74,8 @@ impl Log {
         let max_hits = options.max_matches.saturating_add(1);
         let deadline = Instant::now().checked_add(options.timeout);
         let scan = Scan { log: self, pattern, max_hits, deadline };
-        let mut presenter = Presenter::new(self, pattern, options);
+        let last_call = deadline.and_then(|deadline| deadline.checked_add(GRACE));
+        let mut presenter = Presenter::new(self, pattern, options, last_call);
         let mut matches = Matches { dropped: self.dropped(), ..Matches::default() };
         for (part, first_line) in self.parts() {
             let tally = scan.run(&part)?;
@@ -88,6 +92,10 @@ impl Log {
         (matches.rows, matches.shown) = presenter.finish();
         Ok(matches)
     }
+}
+
+fn is_before(deadline: Option<Instant>) -> bool {
+    deadline.is_none_or(|deadline| Instant::now() < deadline)
 }
 
 impl Display for Matches {

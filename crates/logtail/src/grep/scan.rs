@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use super::{Incomplete, long};
+use super::{Incomplete, is_before, long};
 use crate::chunks::{Chunk, Chunks};
 use crate::text::count_lines;
 use crate::{Error, Log, Pattern, Result, Screen};
@@ -94,7 +94,7 @@ impl Scan<'_> {
     }
 
     fn has_time(&self) -> bool {
-        self.deadline.is_none_or(|deadline| Instant::now() < deadline)
+        is_before(self.deadline)
     }
 
     fn lines_starting_in(&self, stripe: Range<u64>, part: &Range<u64>) -> Result<Range<u64>> {
@@ -113,8 +113,9 @@ impl Scan<'_> {
             match chunk {
                 _ if !self.has_time() => {}
                 Chunk::Lines(block) => {
-                    self.block(offset, block, screen, &mut tally);
-                    continue;
+                    if self.block(offset, block, screen, &mut tally) {
+                        continue;
+                    }
                 }
                 Chunk::Long(line) => {
                     let found = long::find(self.log, line, self.pattern, || self.has_time())?;
@@ -134,19 +135,30 @@ impl Scan<'_> {
         Ok(tally)
     }
 
-    fn block(&self, offset: u64, block: &[u8], screen: &mut Screen, tally: &mut Tally) {
+    /// Tells whether there was time for all of the block.
+    fn block(&self, offset: u64, block: &[u8], screen: &mut Screen, tally: &mut Tally) -> bool {
         let (text, line_ends) =
             screen.display_and_count(block.strip_suffix(b"\n").unwrap_or(block));
         let (mut from, mut counted, mut skip) = (0, 0, 0);
-        while let Some(end) = self.pattern.next_line(text, from) {
-            tally.matches += 1;
-            if tally.hits.len() < self.max_hits {
-                skip += count_lines(&text[counted..end]);
-                counted = end;
-                tally.hits.push(Hit { number: tally.lines + skip, from: offset, skip });
+        while from <= text.len() {
+            if !self.has_time() {
+                tally.lines += count_lines(&text[..from]);
+                return false;
             }
-            from = end + 1;
+            let least = text.len().min(from + self.pattern.stride());
+            let to = memchr::memchr(b'\n', &text[least..]).map_or(text.len(), |at| least + at);
+            while let Some(end) = self.pattern.next_line(&text[..to], from) {
+                tally.matches += 1;
+                if tally.hits.len() < self.max_hits {
+                    skip += count_lines(&text[counted..end]);
+                    counted = end;
+                    tally.hits.push(Hit { number: tally.lines + skip, from: offset, skip });
+                }
+                from = end + 1;
+            }
+            from = to + 1;
         }
         tally.lines += line_ends + 1;
+        true
     }
 }

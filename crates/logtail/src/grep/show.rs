@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::time::Instant;
 
 use super::scan::Hit;
-use super::{GrepOptions, long};
+use super::{GrepOptions, is_before, long};
 use crate::chunks::MAX_LINE;
 use crate::condense::{matched_line, shown_line, spend};
 use crate::row::{Line, Row};
@@ -19,6 +20,7 @@ pub(super) struct Presenter<'a> {
     walker: Walker<'a>,
     pattern: &'a Pattern,
     options: &'a GrepOptions,
+    deadline: Option<Instant>,
     room: usize,
     is_full: bool,
     lines: Vec<Line>,
@@ -26,9 +28,24 @@ pub(super) struct Presenter<'a> {
 }
 
 impl<'a> Presenter<'a> {
-    pub fn new(log: &'a Log, pattern: &'a Pattern, options: &'a GrepOptions) -> Self {
+    pub fn new(
+        log: &'a Log,
+        pattern: &'a Pattern,
+        options: &'a GrepOptions,
+        deadline: Option<Instant>,
+    ) -> Self {
         let (walker, room) = (Walker::new(log), View { raw: false, budget: options.budget }.room());
-        Self { log, walker, pattern, options, room, is_full: false, lines: Vec::new(), shown: 0 }
+        Self {
+            log,
+            walker,
+            pattern,
+            options,
+            deadline,
+            room,
+            is_full: false,
+            lines: Vec::new(),
+            shown: 0,
+        }
     }
 
     /// Adds the hits of one part of the log.
@@ -40,7 +57,10 @@ impl<'a> Presenter<'a> {
             let number = first_line + hit.number;
             let start = self.log.pass_line_ends(hit.from..unshown.end, hit.skip)?.1;
             let at = self.walker.first_line(start..unshown.end)?;
-            let line = self.matched(number, at.clone())?;
+            let Some(line) = self.matched(number, at.clone())? else {
+                self.is_full = true;
+                break;
+            };
             let gap = if self.options.context > 0 { GAP_ROW } else { 0 };
             if !self.fits(&line, gap) {
                 break;
@@ -102,16 +122,21 @@ impl<'a> Presenter<'a> {
         Ok(self.fits(&line, 0).then_some(line))
     }
 
-    fn matched(&self, number: u64, at: Range<u64>) -> Result<Line> {
-        let size = at.end - at.start;
-        let found = if size > MAX_LINE {
-            long::find(self.log, at, self.pattern, || true)?
+    /// Finds the match in its line again, unless time runs out.
+    fn matched(&self, number: u64, at: Range<u64>) -> Result<Option<Line>> {
+        let (size, has_time) = (at.end - at.start, || is_before(self.deadline));
+        let found = if !has_time() {
+            None
+        } else if size > MAX_LINE {
+            long::find(self.log, at, self.pattern, has_time)?
         } else {
             let text = display(&self.walker.bytes(at)?);
             self.pattern.find(&text, 0..text.len()).map(|found| (text, found))
         };
         // It matched a moment ago, so the file has been rewritten.
-        let (text, found) = found.ok_or_else(|| self.log.truncated())?;
-        Ok(matched_line(number, &text, found, size))
+        if found.is_none() && has_time() {
+            return Err(self.log.truncated());
+        }
+        Ok(found.map(|(text, found)| matched_line(number, &text, found, size)))
     }
 }

@@ -1,7 +1,6 @@
 //! One job.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,7 +9,7 @@ use rustix::process::Pid;
 use super::error::{Error, Result, failed};
 use super::processes::Processes;
 use super::record::{self, Record};
-use super::status::{Leftovers, State, Status};
+use super::status::{Leftovers, Status};
 use super::{bgrun, watch};
 use crate::Log;
 
@@ -32,11 +31,11 @@ pub struct Job {
     pub started: SystemTime,
     /// The file that holds its stdout and stderr.
     pub log: PathBuf,
-    home: Home,
+    pub(super) home: Home,
 }
 
 #[derive(Debug, Clone)]
-enum Home {
+pub(super) enum Home {
     Folder(PathBuf),
     Bgrun(Pid),
 }
@@ -113,23 +112,6 @@ impl Job {
             return Err(Error::Survivors(self.id.clone()));
         }
         Ok(before.is_active() || orphans > 0)
-    }
-
-    /// Deletes it and its log, if it is over and last did anything no later than `cutoff`.
-    /// Tells whether it did.
-    pub fn remove_if_older(&self, cutoff: SystemTime) -> Result<bool> {
-        let status = self.status()?;
-        let written = fs::metadata(&self.log).and_then(|log| log.modified()).ok();
-        if status.is_active() || status.ended.max(written).unwrap_or(self.started) > cutoff {
-            return Ok(false);
-        }
-        match &self.home {
-            Home::Folder(folder) => fs::remove_dir_all(folder).map_err(failed("remove", folder))?,
-            // With no marker, only its name suggests that the file is a job's.
-            Home::Bgrun(_) if status.state == State::Lost => return Ok(false),
-            Home::Bgrun(_) => fs::remove_file(&self.log).map_err(failed("remove", &self.log))?,
-        }
-        Ok(true)
     }
 
     /// Names the job to [`Processes`].

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use super::error::{Error, Result, failed};
 use super::job::Job;
 use super::record::{self, Progress, Record};
-use super::store::Store;
+use super::store::{self, Store};
 
 const MAX_NAME: usize = 200;
 
@@ -77,24 +77,21 @@ impl Store {
         let folder = std::path::absolute(&folder).map_err(failed("find", &folder))?;
         let mut builder = DirBuilder::new();
         builder.mode(0o700).recursive(true).create(&self.dir).map_err(failed("make", &self.dir))?;
-        builder.recursive(false).create(&folder).map_err(failed("make", &folder))?;
+        let draft = store::in_stage(&folder, store::STARTING);
+        builder.recursive(false).create(&draft).map_err(failed("make", &folder))?;
 
-        let started =
-            fill(&folder, &record).map_err(failed("write to", &folder)).and_then(|lock| {
-                let mut command = command(program);
-                // The lock passes on as stdin, so there is no moment at which nobody holds it.
-                command
-                    .args(args)
-                    .arg(&folder)
-                    .stdin(lock)
-                    .stdout(Stdio::null())
-                    .stderr(Stdio::null());
-                detach(command).map_err(failed("start", program.as_ref()))
-            });
-        if started.is_err() {
+        let filled =
+            fill(&draft, &record).and_then(|lock| fs::rename(&draft, &folder).map(|()| lock));
+        let lock = filled.map_err(failed("write to", &folder)).inspect_err(|_| {
+            let _ = fs::remove_dir_all(&draft);
+        })?;
+        let mut command = command(program);
+        // The lock passes on as stdin, so there is no moment at which nobody holds it.
+        command.args(args).arg(&folder).stdin(lock).stdout(Stdio::null()).stderr(Stdio::null());
+        detach(command).map_err(failed("start", program.as_ref())).inspect_err(|_| {
             let _ = fs::remove_dir_all(&folder);
-        }
-        started.map(|()| Job::new(&id, &folder, record))
+        })?;
+        Ok(Job::new(&id, &folder, record))
     }
 }
 
@@ -108,8 +105,7 @@ fn fill(folder: &Path, record: &Record) -> io::Result<File> {
     lock.lock()?;
     create(record::LOG)?;
     Progress::default().write(&create(record::PROGRESS)?)?;
-    create("new")?.write_all(&serde_json::to_vec(record)?)?;
-    fs::rename(folder.join("new"), folder.join(record::RECORD))?;
+    create(record::RECORD)?.write_all(&serde_json::to_vec(record)?)?;
     Ok(lock)
 }
 

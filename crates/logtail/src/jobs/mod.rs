@@ -21,6 +21,7 @@
 
 mod bgrun;
 mod capture;
+mod clean;
 mod error;
 mod job;
 mod launch;
@@ -31,11 +32,12 @@ mod store;
 mod supervisor;
 mod watch;
 
+pub use clean::{CleanOptions, Cleaned};
 pub use error::{Error, Result};
 pub use job::Job;
 pub use launch::Spec;
 pub use processes::{ProcessGroup, Processes};
 pub use status::{Leftovers, Loss, State, Status};
-pub use store::Store;
+pub use store::{Listing, Store};
 pub use supervisor::supervise;
 pub use watch::{Followed, Line};

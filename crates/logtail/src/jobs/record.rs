@@ -18,6 +18,8 @@ pub(super) const VERSION: u32 = 1;
 pub(super) const RECORD: &str = "job.json";
 pub(super) const PROGRESS: &str = "state.json";
 pub(super) const LOG: &str = "log";
+/// Where the cap builds the log's next version.
+pub(super) const NEXT_LOG: &str = "log.next";
 /// Held by the supervisor. Giving it a length, which takes no disk space, asks for the job's end.
 pub(super) const LOCK: &str = "lock";
 
@@ -166,8 +168,8 @@ pub(super) fn is_end_requested(lock: &File) -> bool {
     lock.metadata().is_ok_and(|metadata| metadata.len() > 0)
 }
 
-/// Whether a folder holds a job. The record is the last file to be made. A link in place of the
-/// log could come with a repository, and pass any file off as a job's.
+/// Whether a folder holds a job. A link in place of the log could come with a repository, and
+/// pass any file off as a job's.
 pub(super) fn is_job(folder: &Path) -> bool {
     let is_file = |name| fs::symlink_metadata(folder.join(name)).is_ok_and(|it| it.is_file());
     [RECORD, PROGRESS, LOCK].into_iter().all(is_file) && !folder.join(LOG).is_symlink()

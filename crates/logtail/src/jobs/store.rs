@@ -9,7 +9,11 @@ use std::time::Duration;
 use super::error::{Error, Result, failed};
 use super::job::Job;
 use super::record::{self, Record};
+use super::status::Status;
 
+/// What a job's folder has before its name while it is filled, and while it is emptied.
+pub(super) const STARTING: &str = ".starting-";
+pub(super) const REMOVING: &str = ".removing-";
 const ID_LEN: usize = 8;
 const COARSEST_FILE_TIME: Duration = Duration::from_secs(2);
 
@@ -19,10 +23,19 @@ pub struct Store {
     pub(super) dir: PathBuf,
 }
 
-/// What the listing alone tells of a job, so that finding one does not read them all.
-struct Listed {
-    file_name: String,
-    is_folder: bool,
+/// The jobs of a [`Store`] at one moment.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Oldest first.
+    pub jobs: Vec<(Job, Status)>,
+    /// Why any others cannot be read.
+    pub errors: Vec<Error>,
+}
+
+/// What a folder's entry alone tells of a job, so that finding one does not read them all.
+pub(super) struct Listed {
+    pub file_name: String,
+    pub is_folder: bool,
 }
 
 impl Listed {
@@ -47,11 +60,21 @@ impl Store {
         Self { dir: dir.into() }
     }
 
-    /// Every job, oldest first, after the errors of any that cannot be read.
-    pub fn list(&self) -> Result<Vec<Result<Job>>> {
-        let mut jobs: Vec<_> = self.listing()?.iter().filter_map(|it| self.load(it)).collect();
-        jobs.sort_by_key(|job| job.as_ref().ok().map(|job| job.started));
-        Ok(jobs)
+    /// Every job, and how it is doing.
+    pub fn list(&self) -> Result<Listing> {
+        let mut listing = Listing::default();
+        for listed in self.entries()? {
+            match self.load(&listed).map(|job| job.and_then(|job| Ok((job.status()?, job)))) {
+                Some(Ok((status, job))) => listing.jobs.push((job, status)),
+                // One that was cleaned away meanwhile is no error.
+                Some(Err(error)) if self.dir.join(&listed.file_name).exists() => {
+                    listing.errors.push(error);
+                }
+                _ => {}
+            }
+        }
+        listing.jobs.sort_by_key(|(job, _)| job.started);
+        Ok(listing)
     }
 
     /// The job with this id or name, or else with an id that begins so.
@@ -60,7 +83,7 @@ impl Store {
             return Ok(Some(job));
         }
         let begins = |id: &str| !query.is_empty() && id.starts_with(query);
-        let mut jobs = self.load_where(&self.listing()?, |it| it.id().is_some_and(begins))?;
+        let mut jobs = self.load_where(&self.entries()?, |it| it.id().is_some_and(begins))?;
         if jobs.len() > 1 { Err(ambiguous(query, jobs)) } else { Ok(jobs.pop()) }
     }
 
@@ -69,11 +92,11 @@ impl Store {
     /// Names repeat, across projects too. A name means the newest job among those started closest
     /// above the folder `from`; if there is none, its jobs must all be of one folder.
     pub fn find_exact(&self, query: &str, from: &Path) -> Result<Option<Job>> {
-        let listing = self.listing()?;
-        if let Some(job) = self.load_where(&listing, |it| it.id() == Some(query))?.pop() {
+        let entries = self.entries()?;
+        if let Some(job) = self.load_where(&entries, |it| it.id() == Some(query))?.pop() {
             return Ok(Some(job));
         }
-        let mut jobs = self.named(&listing, query, from)?;
+        let mut jobs = self.named(&entries, query, from)?;
         let closeness = |job: &Job| {
             job.dir.as_ref().filter(|dir| from.starts_with(dir)).map(|dir| dir.as_os_str().len())
         };
@@ -88,11 +111,11 @@ impl Store {
 
     /// The jobs called `name`, except those too old to matter beside one started in `from`. An
     /// agent polls by a name that it may have given hundreds of times.
-    fn named(&self, listing: &[Listed], name: &str, from: &Path) -> Result<Vec<Job>> {
+    fn named(&self, entries: &[Listed], name: &str, from: &Path) -> Result<Vec<Job>> {
         let slug = slug(name);
         // A job's folder is filled once it has started, so it is no older than the job.
         let touched = |it: &Listed| fs::metadata(self.dir.join(&it.file_name))?.modified();
-        let candidates = listing.iter().filter(|it| it.may_be_named(&slug));
+        let candidates = entries.iter().filter(|it| it.may_be_named(&slug));
         let mut candidates: Vec<_> =
             candidates.flat_map(|it| touched(it).map(|at| (at, it))).collect();
         candidates.sort_by_key(|&(touched, _)| Reverse(touched));
@@ -122,12 +145,12 @@ impl Store {
 
     /// A new id, and the folder for a job that has it.
     pub(super) fn new_folder(&self, name: Option<&str>) -> Result<(String, PathBuf)> {
-        let listing = self.listing()?;
+        let entries = self.entries()?;
         loop {
             let id = format!("{:0ID_LEN$x}", fastrand::u32(..));
             // A model would pass an id of digits alone as a number.
             let is_word = id.starts_with(char::is_alphabetic);
-            if is_word && listing.iter().all(|it| it.id() != Some(&id)) {
+            if is_word && entries.iter().all(|it| it.id() != Some(&id)) {
                 let file_name = name.map_or(id.clone(), |name| format!("{id}-{}", slug(name)));
                 return Ok((id, self.dir.join(file_name)));
             }
@@ -135,7 +158,7 @@ impl Store {
     }
 
     /// Links are left out: a job is never anywhere else.
-    fn listing(&self) -> Result<Vec<Listed>> {
+    pub(super) fn entries(&self) -> Result<Vec<Listed>> {
         let entries = match fs::read_dir(&self.dir) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(failed("list", &self.dir))?,
@@ -148,8 +171,8 @@ impl Store {
         Ok(entries.flatten().filter_map(listed).collect())
     }
 
-    fn load_where(&self, listing: &[Listed], keep: impl Fn(&Listed) -> bool) -> Result<Vec<Job>> {
-        listing.iter().filter(|it| keep(it)).filter_map(|it| self.load(it)).collect()
+    fn load_where(&self, entries: &[Listed], keep: impl Fn(&Listed) -> bool) -> Result<Vec<Job>> {
+        entries.iter().filter(|it| keep(it)).filter_map(|it| self.load(it)).collect()
     }
 
     fn load(&self, listed: &Listed) -> Option<Result<Job>> {
@@ -165,6 +188,11 @@ impl Store {
 pub(super) fn folder_id(file_name: &str) -> Option<&str> {
     let id = file_name.split('-').next()?;
     (id.len() == ID_LEN && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
+}
+
+/// The path of a job's folder while it is [`STARTING`] or [`REMOVING`].
+pub(super) fn in_stage(folder: &Path, stage: &str) -> PathBuf {
+    folder.with_file_name(format!("{stage}{}", folder.file_name().unwrap_or_default().display()))
 }
 
 /// A name as part of a file's name.

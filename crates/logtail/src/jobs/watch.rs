@@ -1,5 +1,6 @@
 //! Waiting for a job's end, or for its lines.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::{Duration, Instant};
 
@@ -52,18 +53,29 @@ impl Job {
     pub fn wait_for(
         &self,
         pattern: &Pattern,
-        mut give_up: impl FnMut() -> bool,
+        give_up: impl FnMut() -> bool,
     ) -> Result<Followed<Line>> {
-        self.read_on(
-            Unfinished::AtEveryChange,
-            |_| give_up(),
-            |entry| match entry {
-                Entry::Line { number, text } if pattern.is_match(text) => {
-                    Break(Line { number, text: text.to_owned() })
+        let (give_up, mut searched) = (RefCell::new(give_up), 0);
+        let search = |entry: Entry<'_>| {
+            let Entry::Line { number, text } = entry else { return Continue(()) };
+            if pattern.is_match(text) {
+                return Break(Followed::Found(Line { number, text: text.to_owned() }));
+            }
+            // A slow pattern may never catch up with the log.
+            searched += text.len() + 1;
+            if searched > pattern.stride() {
+                searched = 0;
+                if give_up.borrow_mut()() {
+                    return Break(Followed::GaveUp);
                 }
-                _ => Continue(()),
-            },
-        )
+            }
+            Continue(())
+        };
+        Ok(match self.read_on(Unfinished::AtEveryChange, |_| give_up.borrow_mut()(), search)? {
+            Followed::Found(outcome) => outcome,
+            Followed::Ended => Followed::Ended,
+            Followed::GaveUp => Followed::GaveUp,
+        })
     }
 
     /// Gives `visit` each line of the log once, from the first, for as long as the command or its

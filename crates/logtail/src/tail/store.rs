@@ -98,8 +98,10 @@ impl Bookmarks {
             entries => entries.map_err(Error::io("list", &self.dir))?,
         };
         let is_orphan = |path: &PathBuf| {
-            let stored = fs::read(path).ok().and_then(|text| serde_json::from_slice(&text).ok());
-            stored.is_some_and(|stored: Stored| matches!(fs::exists(stored.log), Ok(false)))
+            let Ok(text) = fs::read(path) else { return false };
+            let is_gone = |stored: Stored| matches!(fs::exists(stored.log), Ok(false));
+            // A first reading that was killed, or found the disk full, leaves an empty one.
+            text.is_empty() || serde_json::from_slice(&text).is_ok_and(is_gone)
         };
         let is_old = |entry: &fs::DirEntry| {
             entry.metadata().and_then(|it| it.modified()).is_ok_and(|moved| moved <= cutoff)

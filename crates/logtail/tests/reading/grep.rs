@@ -123,3 +123,19 @@ fn a_log_split_among_threads_gives_what_a_plain_search_does() {
     assert_eq!(numbers.collect::<Vec<u64>>(), hits.clone().take(50).collect::<Vec<_>>());
     assert_eq!((found.count, found.searched_lines), (hits.count() as u64, 11_000));
 }
+
+#[test]
+fn a_costly_pattern_is_stopped_within_a_block_and_misses_no_line() {
+    let costly = pattern("^$|7$|a[ab]{990}c");
+    let lines = Scene::new(numbered(1..=5000).replace("0\n", "0\n\n"));
+    let found = lines.log().grep(&costly, &GrepOptions::default()).unwrap();
+    assert_eq!((found.count, found.searched_lines), (1000, 5500));
+
+    // Less than one block, which takes far longer than the timeout.
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut line = || (0..4000).map(|_| if rng.bool() { 'a' } else { 'b' }).collect::<String>();
+    let scene = Scene::new((0..30).map(|_| line() + "\n").collect::<String>());
+    let short = GrepOptions { timeout: Duration::from_millis(20), ..GrepOptions::default() };
+    let stopped = scene.log().grep(&costly, &short).unwrap();
+    assert!(stopped.incomplete == Some(Incomplete::TimedOut) && stopped.searched_lines < 30);
+}

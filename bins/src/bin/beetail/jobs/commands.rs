@@ -10,12 +10,12 @@ use std::time::Duration;
 use bee::failure::{Failure, Result};
 use bee::terminal;
 use clap::Args;
-use logtail::jobs::{Followed, Job, Leftovers};
+use logtail::jobs::{Followed, Job, Leftovers, Listing};
 use logtail::{Entry, Pattern, Row, Syntax};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::json;
 
-use super::{CLEAN_DAYS, Waited, failure, report};
+use super::{Waited, failure, report};
 use crate::config::{Place, Starting};
 
 /// As `timeout(1)` exits.
@@ -28,8 +28,8 @@ pub struct Run {
     /// A name to find the job by
     #[arg(long)]
     name: Option<String>,
-    /// Run a shell line
-    #[arg(short = 'c', value_name = "LINE", group = "what")]
+    /// Run a shell line, in place of COMMAND
+    #[arg(short = 'c', value_name = "CMD", group = "what")]
     line: Option<OsString>,
     #[command(flatten)]
     settings: Starting,
@@ -50,6 +50,9 @@ pub struct Which {
 pub struct Status {
     /// A job's id, id prefix or name; without one, every job
     id: Option<String>,
+    /// List only the newest N jobs
+    #[arg(short = 'n', long, value_name = "N", conflicts_with = "id")]
+    limit: Option<usize>,
     #[command(flatten)]
     place: Place,
 }
@@ -68,9 +71,15 @@ pub struct Wait {
 
 #[derive(Args)]
 pub struct Clean {
-    /// Keep the jobs that ended in the last N days
-    #[arg(long, value_name = "N", default_value_t = CLEAN_DAYS)]
-    days: f64,
+    /// Delete only the jobs that have been over for this long [default: 7d]
+    #[arg(long, value_name = "DURATION", value_parser = bee::units::parse_duration)]
+    older_than: Option<Duration>,
+    /// The same, in days
+    #[arg(long, value_name = "N", conflicts_with = "older_than")]
+    days: Option<f64>,
+    /// Only say what would be deleted
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     place: Place,
 }
@@ -95,10 +104,13 @@ pub fn status(flags: &Status, json: bool) -> Result<ExitCode> {
         let status = job.status().map_err(failure)?;
         return print(json, report::json(&job, &status), &report::details(&job, &status));
     }
-    let super::Listing { jobs, errors } = super::list(&config)?;
-    for (job, status) in &jobs {
-        print(json, report::json(job, status), &report::row(job, status))?;
-    }
+    let Listing { jobs, errors } = config.store.list().map_err(failure)?;
+    let newest = &jobs[flags.limit.map_or(0, |limit| jobs.len().saturating_sub(limit))..];
+    let rows = newest.iter().map(|(job, status)| match json {
+        true => terminal::json_line(&report::json(job, status)),
+        false => Ok(report::row(job, status) + "\n"),
+    });
+    terminal::print(rows.collect::<Result<String>>()?)?;
     errors.iter().for_each(|error| terminal::say(&format!("beetail: {error}")));
     if jobs.is_empty() && errors.is_empty() && !json {
         terminal::say("there are no jobs");
@@ -132,8 +144,12 @@ pub fn kill(which: &Which, json: bool) -> Result<ExitCode> {
 }
 
 pub fn clean(flags: &Clean, json: bool) -> Result<ExitCode> {
-    let cleaned = super::clean(&flags.place.config()?, flags.days, |_| true)?;
-    print(json, json!(cleaned), &terminal::safe(&cleaned.to_string()))?;
+    let age = flags.older_than.map_or_else(|| super::days(flags.days), Ok)?;
+    let cleaned = super::clean(&flags.place.config()?, age, flags.dry_run, |_| true)?;
+    let removed: Vec<_> = cleaned.removed.iter().map(|job| &job.id).collect();
+    let errors: Vec<_> = cleaned.errors.iter().map(ToString::to_string).collect();
+    let value = json!({"removed": removed, "kept": cleaned.kept, "errors": errors});
+    print(json, value, &report::cleaned(&cleaned, flags.dry_run))?;
     Ok(u8::from(!cleaned.errors.is_empty()).into())
 }
 

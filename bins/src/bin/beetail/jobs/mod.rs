@@ -9,15 +9,14 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bee::failure::{Failure, Result};
 use bee::process::find_on_path;
-use bee::units::plural;
 use logtail::Pattern;
-use logtail::jobs::{Error, Followed, Job, Line, Spec, State, Status};
+use logtail::jobs::{CleanOptions, Cleaned, Error, Followed, Job, Line, Spec, State, Status};
 
 use self::supervisor::Broods;
 use crate::config::Config;
 
 /// The age at which `clean` removes a job, unless told otherwise.
-pub const CLEAN_DAYS: f64 = 7.0;
+const CLEAN_DAYS: f64 = 7.0;
 
 pub fn start(config: &Config, name: Option<String>, command: Vec<OsString>) -> Result<Job> {
     let spec = Spec { name, cap: config.cap, ..Spec::new(command, &config.here) };
@@ -37,24 +36,6 @@ pub fn find(config: &Config, query: &str) -> Result<Job> {
     config.store.find(query, &config.here).map_err(failure)?.ok_or_else(|| {
         Failure::usage(format!("there is no job `{query}`")).hint("the status lists the jobs")
     })
-}
-
-pub struct Listing {
-    /// Oldest first.
-    pub jobs: Vec<(Job, Status)>,
-    /// Why any others cannot be read.
-    pub errors: Vec<Error>,
-}
-
-pub fn list(config: &Config) -> Result<Listing> {
-    let (mut jobs, mut errors) = (Vec::new(), Vec::new());
-    for job in config.store.list().map_err(failure)? {
-        match job.and_then(|job| Ok((job.status()?, job))) {
-            Ok((status, job)) => jobs.push((job, status)),
-            Err(error) => errors.push(error),
-        }
-    }
-    Ok(Listing { jobs, errors })
 }
 
 /// Why a wait ended.
@@ -100,37 +81,26 @@ pub fn kill(job: &Job) -> Result<String> {
     Ok(format!("{}: {what}{}", report::title(job), report::state(&status)))
 }
 
-/// What `clean` did.
-#[derive(serde::Serialize)]
-pub struct Cleaned {
-    pub removed: Vec<String>,
-    pub kept: usize,
-    pub errors: Vec<String>,
-}
-
-/// Removes the jobs `in_scope` that have been over for `days`.
-pub fn clean(config: &Config, days: f64, in_scope: impl Fn(&Job) -> bool) -> Result<Cleaned> {
-    let age = Duration::try_from_secs_f64(days * 86_400.0).ok();
-    let cutoff = age.and_then(|age| SystemTime::now().checked_sub(age));
-    let cutoff = cutoff.ok_or_else(|| Failure::usage("days must be a number from 0 up"))?;
-    let mut cleaned = Cleaned { removed: Vec::new(), kept: 0, errors: Vec::new() };
-    for job in config.store.list().map_err(failure)? {
-        match job.and_then(|job| Ok((in_scope(&job) && job.remove_if_older(cutoff)?, job))) {
-            Ok((true, job)) => cleaned.removed.push(job.id),
-            Ok((false, _)) => cleaned.kept += 1,
-            Err(error) => cleaned.errors.push(error.to_string()),
-        }
+/// Removes the jobs `in_scope` that have been over for `age`, and bookmarks of logs that are gone.
+pub fn clean(
+    config: &Config,
+    age: Duration,
+    dry_run: bool,
+    in_scope: impl Fn(&Job) -> bool,
+) -> Result<Cleaned> {
+    let cutoff = SystemTime::now().checked_sub(age).unwrap_or(SystemTime::UNIX_EPOCH);
+    let cleaned = config.store.clean(CleanOptions { cutoff, dry_run }, in_scope);
+    let mut cleaned = cleaned.map_err(failure)?;
+    if !dry_run {
+        cleaned.errors.extend(crate::read::bookmarks()?.prune(cutoff).err().map(Error::from));
     }
-    let pruned = crate::read::bookmarks()?.prune(cutoff);
-    cleaned.errors.extend(pruned.err().map(|error| error.to_string()));
     Ok(cleaned)
 }
 
-impl std::fmt::Display for Cleaned {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.errors.iter().try_for_each(|error| writeln!(f, "{error}"))?;
-        write!(f, "removed {}, kept {}", plural(self.removed.len(), "job"), self.kept)
-    }
+/// An age in days, which is how `bgrun` gives it.
+pub fn days(days: Option<f64>) -> Result<Duration> {
+    Duration::try_from_secs_f64(days.unwrap_or(CLEAN_DAYS) * 86_400.0)
+        .map_err(|_| Failure::usage("days must be a number from 0 up"))
 }
 
 pub fn failure(error: impl Into<Error>) -> Failure {

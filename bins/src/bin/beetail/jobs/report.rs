@@ -3,8 +3,8 @@
 use std::time::SystemTime;
 
 use bee::terminal::{one_line, quote, safe};
-use bee::units::format_duration;
-use logtail::jobs::{Job, Leftovers, State, Status};
+use bee::units::{format_duration, plural};
+use logtail::jobs::{Cleaned, Job, Leftovers, State, Status};
 use serde_json::{Value, json};
 
 use super::Waited;
@@ -70,6 +70,18 @@ pub fn waited(job: &Job, status: &Status, waited: &Waited) -> String {
         Waited::NoMatch => format!("no line matched; {summary}"),
         Waited::TimedOut => format!("timed out; {summary}"),
     }
+}
+
+pub fn cleaned(cleaned: &Cleaned, dry_run: bool) -> String {
+    let (count, kept) = (plural(cleaned.removed.len(), "job"), cleaned.kept);
+    let mut lines: Vec<_> = cleaned.errors.iter().map(|error| safe(&error.to_string())).collect();
+    if dry_run {
+        lines.extend(cleaned.removed.iter().map(title));
+        lines.push(format!("would remove {count}, and keep {kept}"));
+    } else {
+        lines.push(format!("removed {count}, kept {kept}"));
+    }
+    lines.join("\n")
 }
 
 pub fn json(job: &Job, status: &Status) -> Value {

@@ -6,12 +6,12 @@ use std::time::Duration;
 use bee::failure::{Failure, Result};
 use bee::mcp::{Cancel, Tool};
 use bee::units::plural;
-use logtail::jobs::{Job, State};
+use logtail::jobs::{Job, Listing, State};
 use logtail::{Pattern, Syntax};
 use serde::Deserialize;
 
-use super::{Session, flag, lock, number, text};
-use crate::jobs::{self, CLEAN_DAYS, Waited, report};
+use super::{Session, Which, flag, lock, number, text};
+use crate::jobs::{self, Waited, report};
 
 /// Under the minute after which some clients abandon a call.
 const WAIT_SECONDS: f64 = 50.0;
@@ -89,7 +89,7 @@ fn status(session: &Session, arguments: Status, _: &Cancel) -> Result<String> {
         let job = find(session, &id)?;
         return Ok(report::details(&job, &job.status().map_err(jobs::failure)?));
     }
-    let jobs::Listing { jobs, errors } = jobs::list(&session.config)?;
+    let Listing { jobs, errors } = session.config.store.list().map_err(jobs::failure)?;
     let (active, mut done): (Vec<_>, Vec<_>) =
         jobs.iter().rev().partition(|(_, status)| status.is_active());
     let hidden = if arguments.include_done { 0 } else { done.drain(..).count() };
@@ -132,12 +132,7 @@ fn wait(session: &Session, arguments: Wait, cancel: &Cancel) -> Result<String> {
     Ok(report::waited(&job, &status, &waited) + advice)
 }
 
-#[derive(Deserialize)]
-struct Kill {
-    id: String,
-}
-
-fn kill(session: &Session, Kill { id }: Kill, _: &Cancel) -> Result<String> {
+fn kill(session: &Session, Which { id }: Which, _: &Cancel) -> Result<String> {
     jobs::kill(&find(session, &id)?)
 }
 
@@ -151,7 +146,7 @@ struct Clean {
 fn clean(session: &Session, Clean { days, all }: Clean, _: &Cancel) -> Result<String> {
     let config = &session.config;
     let in_scope = |job: &Job| all || job.dir.iter().any(|dir| dir.starts_with(&config.project));
-    Ok(jobs::clean(config, days.unwrap_or(CLEAN_DAYS), in_scope)?.to_string())
+    Ok(report::cleaned(&jobs::clean(config, jobs::days(days)?, false, in_scope)?, false))
 }
 
 fn find(session: &Session, id: &str) -> Result<Job> {

@@ -6,61 +6,51 @@ use bee::failure::Result;
 use bee::mcp::{Cancel, Tool};
 use logtail::{Change, GrepOptions, Syntax, View};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::{Session, flag, lock, number, text};
+use super::{Session, Which, flag, lock, number, text};
 use crate::jobs::{self, report};
 use crate::read::{self, Source, TAIL_LINES};
 use crate::target::Target;
 
+const TAIL: &str = "Read what is new in a log since your last bgtail of it; the first call gives \
+    its last lines. Colour codes are stripped, repeats folded, and the answer is at most 8 KB. \
+    Lines left out are named by a range, which bglines fetches. The job's state comes last.";
+const GREP: &str = "Search a whole log, and get the count and the first 50 matching lines with \
+    their numbers, in at most 8 KB. Without a pattern it seeks common signs of failure; finding \
+    none proves nothing.";
+const LINES: &str = "Read lines of a log by number: those that bgtail skipped, or those around a \
+    line from bggrep or bgdigest. At most 8 KB.";
+const DIGEST: &str = "Start here when a job has failed. Gives, in at most 4 KB of numbered lines, \
+    the first real error, failing tests, stack frames and the closing summary. It is a guess at \
+    what matters: only the exit code tells success.";
+
 pub(super) fn tools(session: &Arc<Session>) -> Vec<Tool> {
-    let id = || text("A job's id or name, or the path of a log in a folder that the user opened");
-    let tools = [
-        session
-            .tool(
-                "bgtail",
-                tail,
-                "Read what is new in a log since your last bgtail of it; the first call gives its \
-                 last lines. Colour codes are stripped, repeats folded, and the answer is at most \
-                 8 KB. Lines left out are named by a range, which bglines fetches. The job's state \
-                 comes last.",
-            )
-            .required("id", id())
+    vec![
+        reading(session, "bgtail", tail, TAIL)
             .optional("lines", number("integer", 1, "The most lines to show (default 40)"))
             .optional("raw", flag("The last lines verbatim, whether read before or not"))
             .optional("reader", text("A name of your own, if other agents share this server")),
-        session
-            .tool(
-                "bggrep",
-                grep,
-                "Search a whole log, and get the count and the first 50 matching lines with their \
-                 numbers, in at most 8 KB. Without a pattern it seeks common signs of failure; \
-                 finding none proves nothing.",
-            )
-            .required("id", id())
+        reading(session, "bggrep", grep, GREP)
             .optional("pattern", text("A regular expression, without lookaround or backreferences"))
             .optional("context", number("integer", 0, "Lines to show around each match"))
             .optional("ignoreCase", flag("Match letters in either case"))
             .optional("literal", flag("Take the pattern as plain text")),
-        session
-            .tool(
-                "bglines",
-                lines,
-                "Read lines of a log by number: those that bgtail skipped, or those around a line \
-                 from bggrep or bgdigest. At most 8 KB.",
-            )
-            .required("id", id())
+        reading(session, "bglines", lines, LINES)
             .required("range", text("Such as 120-180, or a range exactly as bgtail named it")),
-        session
-            .tool(
-                "bgdigest",
-                digest,
-                "Start here when a job has failed. Gives, in at most 4 KB of numbered lines, the \
-                 first real error, failing tests, stack frames and the closing summary. It is a \
-                 guess at what matters: only the exit code tells success.",
-            )
-            .required("id", id()),
-    ];
-    tools.map(Tool::read_only).into()
+        reading(session, "bgdigest", digest, DIGEST),
+    ]
+}
+
+/// A tool that reads the log named by `id`.
+fn reading<A: DeserializeOwned + 'static>(
+    session: &Arc<Session>,
+    name: &'static str,
+    handler: fn(&Session, A, &Cancel) -> Result<String>,
+    description: &str,
+) -> Tool {
+    let id = text("A job's id or name, or the path of a log in a folder that the user opened");
+    session.tool(name, handler, description).required("id", id).read_only()
 }
 
 #[derive(Deserialize)]
@@ -127,12 +117,7 @@ fn lines(session: &Session, Lines { id, range }: Lines, _: &Cancel) -> Result<St
     Ok(find(session, &id)?.source.lines(span, View::default())?.to_string())
 }
 
-#[derive(Deserialize)]
-struct Digest {
-    id: String,
-}
-
-fn digest(session: &Session, Digest { id }: Digest, _: &Cancel) -> Result<String> {
+fn digest(session: &Session, Which { id }: Which, _: &Cancel) -> Result<String> {
     let target = find(session, &id)?;
     let state = state(&target)?;
     Ok(format!("{}{state}", target.source.digest()?))

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use bee::failure::Result;
 use bee::mcp::{Cancel, Server, Tool};
 use logtail::Bookmark;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -40,6 +41,12 @@ struct Session {
     bookmarks: Mutex<HashMap<PathBuf, Bookmark>>,
     /// The name and id of each job that it started.
     started: Mutex<Vec<(Option<String>, String)>>,
+}
+
+/// The arguments of a tool that takes nothing but its job or log.
+#[derive(Deserialize)]
+struct Which {
+    id: String,
 }
 
 pub fn serve(flags: Flags) -> Result<ExitCode> {

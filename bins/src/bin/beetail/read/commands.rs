@@ -28,9 +28,9 @@ pub struct Target {
 pub struct Tail {
     #[command(flatten)]
     target: Target,
-    /// Show at most N lines
+    /// Show only the newest N lines, and name the rest as skipped
     #[arg(short = 'n', long, value_name = "N", default_value_t = TAIL_LINES)]
-    lines: u64,
+    limit: u64,
     /// Show the last lines byte for byte, whether read before or not
     #[arg(long)]
     raw: bool,
@@ -78,7 +78,7 @@ impl Target {
 
 pub fn tail(flags: &Tail, json: bool) -> Result<ExitCode> {
     let deliver = |tail: &logtail::Tail| terminal::deliver(output(tail, tail.to_bytes(), json)?);
-    flags.target.source()?.tail(&flags.reader, flags.lines, view(flags.raw), deliver)?;
+    flags.target.source()?.tail(&flags.reader, flags.limit, view(flags.raw), deliver)?;
     Ok(ExitCode::SUCCESS)
 }
 

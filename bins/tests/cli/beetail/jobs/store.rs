@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::{Shop, id};
@@ -30,6 +31,7 @@ fn jobs_started_at_once_are_distinct_and_a_shared_prefix_is_refused() {
     let runs: Vec<_> = (0..7).map(|_| shop.beetail("run true").spawn()).collect();
     let ids: HashSet<_> = runs.into_iter().map(|run| run.finish().exits(0).stdout).collect();
     assert_eq!((ids.len(), shop.output("status --json").lines().count()), (7, 7));
+    assert_eq!(shop.output("status -n 2").lines().count(), 2);
     // Six letters can begin an id.
     let mut seen = HashSet::new();
     let shared = ids.iter().map(|id| &id[..1]).find(|first| !seen.insert(*first)).unwrap();
@@ -82,11 +84,53 @@ fn clean_removes_only_jobs_that_are_over_and_old() {
     others.iter().for_each(|file| shop.write(format!("bee/beetail/jobs/{file}"), "mine\n"));
 
     assert_eq!(shop.output("clean"), "removed 0 jobs, kept 3\n");
+    assert_eq!(shop.output("clean --older-than 1h"), "removed 0 jobs, kept 3\n");
+    let planned = shop.output("clean --older-than 0 --dry-run");
+    assert!(planned.ends_with(" (done)\nwould remove 1 job, and keep 2\n"), "{planned}");
     assert_eq!(shop.output("clean --days 0"), "removed 1 job, kept 2\n");
     shop.beetail("status done").run().exits(2);
     assert_eq!(shop.status("busy")["state"], "running");
     assert!(others.iter().all(|file| shop.path("bee/beetail/jobs").join(file).exists()));
     shop.beetail("clean --days=-1").run().exits(2);
+}
+
+#[test]
+fn clean_finishes_what_a_crash_interrupted() {
+    let shop = Shop::new();
+    let files = [
+        "jobs/.removing-abcd0001-tests/log",
+        "jobs/.starting-abcd0002/lock",
+        "bookmarks/0123.json",
+        "jobs/.starting-abcd0003/lock",
+        "jobs/.removing-mine/log",
+    ];
+    let files = files.map(|file| shop.path("bee/beetail").join(file));
+    files.iter().for_each(|file| shop.write(file, ""));
+    let date = |file: usize, time| {
+        fs::File::open(files[file].parent().unwrap()).unwrap().set_modified(time).unwrap();
+    };
+    date(1, SystemTime::UNIX_EPOCH);
+    date(3, SystemTime::now() + Duration::from_secs(3600));
+    shop.output("clean --older-than 0 --dry-run");
+    assert!(files.iter().all(|file| file.exists()));
+    assert_eq!(shop.output("clean --older-than 0"), "removed 0 jobs, kept 0\n");
+    assert_eq!(files.map(|file| file.exists()), [false, false, false, true, true]);
+}
+
+#[test]
+fn cleaners_and_listers_at_once_see_no_error() {
+    let shop = Shop::new();
+    let log = shop.finish("job", "true", 0)["log"].as_str().unwrap().to_owned();
+    for (copy, file) in (0..200).flat_map(|n| ["job.json", "state.json", "lock"].map(|it| (n, it)))
+    {
+        let text = fs::read_to_string(Path::new(&log).with_file_name(file)).unwrap();
+        shop.write(format!("bee/beetail/jobs/{copy:08}/{file}"), text);
+    }
+    let all = ["clean --days 0", "status", "clean --days 0", "status"];
+    for running in all.map(|words| shop.beetail(words).spawn()) {
+        running.finish().exits(0);
+    }
+    assert_eq!(fs::read_dir(shop.path("bee/beetail/jobs")).unwrap().count(), 0);
 }
 
 #[test]

@@ -69,3 +69,12 @@ fn a_pattern_may_start_with_a_hyphen() {
     shop.start("job", "echo ' --- FAIL: TestParse'");
     shop.beetail("wait job --for").arg("--- FAIL").run().exits(0).says(&["TestParse"]);
 }
+
+#[test]
+fn a_timeout_holds_while_a_costly_pattern_works_through_the_log() {
+    let shop = Shop::new();
+    shop.write("output", "working\n".repeat(10_000) + "ready\n");
+    shop.finish("job", "cat output", 0);
+    shop.beetail("wait job --timeout 0 --for ready|x.{900}").run().exits(124);
+    shop.beetail("wait job --timeout 0 --for ready").run().exits(0);
+}
