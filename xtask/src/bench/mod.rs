@@ -6,7 +6,6 @@ mod beehist;
 pub mod beekeeper;
 mod beetail;
 mod beewatch;
-mod capture;
 mod hook;
 mod table;
 mod trees;
@@ -47,7 +46,6 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<()> {
         beehist::BENCHMARKS,
         beetail::BENCHMARKS,
         beewatch::BENCHMARKS,
-        capture::BENCHMARKS,
     ]
     .concat();
     benchmarks.retain(|(name, _)| name.contains(filter));

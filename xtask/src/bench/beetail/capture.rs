@@ -5,16 +5,14 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::table::{Row, Target};
-use super::{Bench, Benchmark, interleaved};
+use crate::bench::table::{Row, Target};
+use crate::bench::{Bench, interleaved};
 use crate::home::write;
 use crate::process::{Checked, quote};
 
-pub const BENCHMARKS: &[Benchmark] = &[("beetail/capture", capture)];
-
 const ROUNDS: usize = 5;
 
-fn capture(bench: &Bench) -> Result<Vec<Row>> {
+pub fn capture(bench: &Bench) -> Result<Vec<Row>> {
     let (beetail, plain) = (bench.built.program("beetail")?, bench.scratch.join("redirected"));
     let line = "Compiling the module of a made-up project, with a line of usual length";
     write(&bench.scratch.join("block"), &format!("{line}\n").repeat(140_000))?;

@@ -1,4 +1,7 @@
-//! Reading a 1 GB log, beside `rg` and `tail`.
+//! Reading a 1 GB log, beside `rg`, `tail` and `sed`.
+
+mod capture;
+mod jobs;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -16,8 +19,12 @@ use crate::workspace::cache;
 pub const BENCHMARKS: &[Benchmark] = &[
     ("beetail/tail", tail),
     ("beetail/grep", grep),
+    ("beetail/lines", lines),
     ("beetail/digest", digest),
     ("beetail/memory", memory),
+    ("beetail/capture", capture::capture),
+    ("beetail/jobs", jobs::commands),
+    ("beetail/mcp", jobs::tools),
 ];
 
 const RIPGREP: &str = "15.2";
@@ -147,6 +154,27 @@ fn grep(bench: &Bench) -> Result<Vec<Row>> {
         Ok(Row { peer: Some(("`rg -n`", theirs)), ..row })
     };
     cases.into_iter().map(measure).collect()
+}
+
+fn lines(bench: &Bench) -> Result<Vec<Row>> {
+    let measure = |(name, size, first, rounds): (&str, u64, u64, usize)| {
+        let (log, last) = (log(bench, Style::Plain, size)?, first + 39);
+        let mut sed = bench.home.command(&bench.scratch, "sed");
+        sed.args(["-n", &format!("{first},{last}p;{last}q")]).arg(&log);
+        let mut ours = beetail(bench, "lines", &log)?;
+        ours.arg(format!("{first}-{last}"));
+        let shown = format!("L{last}:");
+        let [ours, theirs] = interleaved(
+            rounds,
+            [&mut || time(&mut ours, &shown), &mut || time(&mut sed, "took=")],
+        )?;
+        let row = row(&format!("40 lines near the end of {name}"), "ms", ours, Target::None);
+        Ok(Row { peer: Some(("`sed -n`", theirs)), ..row })
+    };
+    [("1 GB", LARGE, 12_000_000, 3), ("100 KB", SMALL, 1000, 100)]
+        .into_iter()
+        .map(measure)
+        .collect()
 }
 
 fn digest(bench: &Bench) -> Result<Vec<Row>> {
