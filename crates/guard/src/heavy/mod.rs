@@ -42,6 +42,11 @@ impl Tools {
         line.reading.gave_up() || line.commands.iter().any(|c| self.weigh(c) == Weight::Heavy)
     }
 
+    /// Whether the line may end while a heavy command of it goes on, as in `make &`.
+    pub fn leaves_build(&self, line: &Line) -> bool {
+        line.commands.iter().any(|c| c.background && self.weigh(c) == Weight::Heavy)
+    }
+
     /// What one command needs.
     pub fn weigh(&self, command: &Command) -> Weight {
         let is_in = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.fits(command));

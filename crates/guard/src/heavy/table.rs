@@ -102,12 +102,25 @@ impl Call<'_> {
     fn fits(&self, rule: &str) -> bool {
         match rule.strip_prefix("..>") {
             Some(step) => self.operands.iter().any(|&operand| self.is(step, operand)),
-            None => rule == "*" || self.follows(rule),
+            None if rule == "*" || self.follows(rule, 0) => true,
+            None => rule.starts_with(char::is_alphabetic) && self.follows(rule, self.values()),
         }
     }
 
-    fn follows(&self, rule: &str) -> bool {
-        let mut operands = self.operands.iter().copied();
+    /// How many leading operands are rather the values of options that the table does not list, as
+    /// in `idf.py -B out/esp build`. A subcommand is a plain word.
+    fn values(&self) -> usize {
+        let is_value = |(at, name): &&(usize, &str)| {
+            let option = at.checked_sub(1).map_or("", |before| self.words[before].text());
+            option.starts_with('-')
+                && !option.contains('=')
+                && !name.bytes().all(|byte| byte.is_ascii_lowercase() || b"-:".contains(&byte))
+        };
+        self.operands.iter().take_while(is_value).count()
+    }
+
+    fn follows(&self, rule: &str, skipped: usize) -> bool {
+        let mut operands = self.operands[skipped..].iter().copied();
         rule.split('>').all(|step| match step {
             "." => self.operands.is_empty(),
             "@goal" => {

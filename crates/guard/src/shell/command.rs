@@ -47,6 +47,8 @@ pub struct Command {
     pub dir: Option<Word>,
     /// Whether the line goes on without waiting for it.
     pub background: bool,
+    /// The files to which its own `>` and `>>` lead. Those of a group around it are not listed.
+    pub writes: Vec<Word>,
     pub(super) environment: Arc<Environment>,
 }
 

@@ -45,6 +45,7 @@ impl Walk<'_> {
         if let Some(wrapper) = wrapper(&program, rest) {
             let mut inner = scope.clone();
             Rc::make_mut(&mut inner.wrappers).push(program.clone());
+            inner.background |= wrapper.detaches;
             if wrapper.rest == Rest::Shell && !listed("source .", &program) {
                 inner.enter_new_shell(budget);
             }
@@ -72,6 +73,7 @@ impl Walk<'_> {
             wrappers: before.wrappers.to_vec(),
             dir: before.dir.as_deref().cloned(),
             background: before.background,
+            writes: Vec::new(),
             environment: before.environment,
         });
         for words in executed {

@@ -35,8 +35,10 @@ pub enum Statement {
 #[derive(Default)]
 pub struct Simple {
     pub words: Vec<Parts>,
-    /// Words that are expanded but are no arguments, such as the files of redirections.
+    /// Words that are expanded but are no arguments, such as the files that it reads.
     pub others: Vec<Parts>,
+    /// The files that it is redirected to.
+    pub outputs: Vec<Parts>,
     pub input: Option<Parts>,
 }
 
@@ -141,7 +143,7 @@ impl Parser<'_> {
         let mut redirections = Simple::default();
         self.fill(&mut redirections, false);
         redirections.others.extend(redirections.input.take());
-        if redirections.others.is_empty() {
+        if redirections.others.is_empty() && redirections.outputs.is_empty() {
             return Some(group);
         }
         let both = [Statement::Simple(redirections), group];
@@ -227,12 +229,13 @@ impl Parser<'_> {
     fn fill(&mut self, simple: &mut Simple, with_words: bool) {
         while let Some(token) = self.tokens.next_if(|token| match token {
             Token::Word(_) => with_words,
-            Token::File(_) | Token::Input(_) => true,
+            Token::File(_) | Token::Output(_) | Token::Input(_) => true,
             Token::Operator(_) => false,
         }) {
             match token {
                 Token::Word(parts) => simple.words.push(parts),
                 Token::File(parts) => simple.others.push(parts),
+                Token::Output(parts) => simple.outputs.push(parts),
                 Token::Input(parts) => simple.others.extend(simple.input.replace(parts)),
                 Token::Operator(_) => {}
             }

@@ -11,8 +11,10 @@ use super::{Reading, grammar, listed};
 #[derive(Debug, PartialEq)]
 pub enum Token {
     Word(Parts),
-    /// A file that is redirected to or from.
+    /// A file that is read, or a descriptor that is copied.
     File(Parts),
+    /// A file that is written.
+    Output(Parts),
     /// A here-document or here-string.
     Input(Parts),
     Operator(Operator),
@@ -182,8 +184,10 @@ impl<'a> Tokenizer<'a> {
         let (length, role): (_, fn(Parts) -> Token) = match self.rest().as_bytes() {
             [b'<', b'<', b'<', ..] => (3, Token::Input),
             [b'<', b'<', ..] => return self.heredoc(),
-            [b'&', b'>', b'>', ..] => (3, Token::File),
+            [b'&', b'>', b'>', ..] => (3, Token::Output),
+            [b'>', b'>' | b'|', ..] | [b'&', b'>', ..] => (2, Token::Output),
             [b'<' | b'>' | b'&', b'>' | b'&' | b'|', ..] => (2, Token::File),
+            [b'>', ..] => (1, Token::Output),
             _ => (1, Token::File),
         };
         self.at += length;

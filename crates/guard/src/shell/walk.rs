@@ -173,6 +173,7 @@ impl Walk<'_> {
         for other in &simple.others {
             self.text(other, scope);
         }
+        let writes: Vec<_> = simple.outputs.iter().map(|file| self.text(file, scope)).collect();
         let input = simple.input.as_ref().map(|input| self.text(input, scope)).or(piped);
 
         let mut own = (!words.is_empty() && prefix > 0).then(|| scope.clone());
@@ -184,7 +185,12 @@ impl Walk<'_> {
                 scope.assign(name, whole.with_text(value), export, self.budget);
             }
         }
-        self.launch(words, scope, input).filter(|_| simple.others.is_empty())
+        let earlier = self.commands.len();
+        let output = self.launch(words, scope, input);
+        if let Some(last) = self.commands.iter_mut().skip(earlier).next_back() {
+            last.writes.extend(writes);
+        }
+        output.filter(|_| simple.others.is_empty() && simple.outputs.is_empty())
     }
 }
 

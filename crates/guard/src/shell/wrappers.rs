@@ -22,6 +22,8 @@ pub struct Wrapper {
     pub operands: usize,
     /// Whether `NAME=value` may come before the command.
     pub assigns: bool,
+    /// Whether it may return while the command still runs.
+    pub detaches: bool,
     pub rest: Rest,
 }
 
@@ -60,7 +62,8 @@ pub fn wrapper(program: &str, arguments: &[Word]) -> Option<Wrapper> {
         "trap" => Wrapper { rest: Rest::FirstScript, idle: "-l -p", ..plain("") },
         "command" => Wrapper { idle: "-v -V", ..plain("") },
         "exec" => plain("-a"),
-        "builtin" | "nohup" | "setsid" | "noglob" | "nocorrect" | "coproc" | "busybox" | "unbuffer" | "chronic" => plain(""),
+        "setsid" | "coproc" => Wrapper { detaches: true, ..plain("") },
+        "builtin" | "nohup" | "noglob" | "nocorrect" | "busybox" | "unbuffer" | "chronic" => plain(""),
         "fakeroot" | "eatmydata" | "arch" | "dbus-run-session" | "distcc" | "emcmake" | "emmake" => plain(""),
         "ccache" | "sccache" => Wrapper { idle: "-s -z -C -M", ..plain("") },
         "time" | "gtime" => Wrapper { assigns: true, ..plain("-f -o --format --output") },
@@ -88,7 +91,10 @@ pub fn wrapper(program: &str, arguments: &[Word]) -> Option<Wrapper> {
         "git" if has("bisect") => Wrapper { dir: "-C", ..verb("bisect>run", "-C -c") },
         "git" if has("submodule") => Wrapper { dir: "-C", rest: Rest::Script, ..verb("submodule>foreach", "-C -c") },
         "git" if has("rebase") => Wrapper { dir: "-C", script: "-x --exec", operands: usize::MAX, ..verb("rebase", "-C -c -x --exec") },
-        "beekeeper" => verb("run", "-C --max --swap --wait --slots"),
+        "beekeeper" if arguments.first().is_some_and(|word| word.text() == "-c") => Wrapper { script: "-c", ..plain("-c") },
+        "beekeeper" => Wrapper { dir: "-C", ..verb("run", "-C --max --swap --wait --slots --label") },
+        "beetail" => Wrapper { dir: "-C", script: "-c", detaches: true, ..verb("run", "-C -c --name --jobs-dir --max-log --shell") },
+        "beehist" => Wrapper { dir: "-C", ..verb("run", "-C -m --message --max-file --max-ignored-file --max-copied-files --max-copied-size") },
         "memcap" => plain("--max --swap --wait --slots"),
         // Those that repeat their command
         "watch" => Wrapper { rest: Rest::Script, ..plain("-n --interval") },

@@ -90,7 +90,8 @@ pub fn of(command: &Command) -> Option<Action<'_>> {
             writes.then(|| login(call.value("--kubeconfig")))
         }
         "gcloud" => {
-            let call = read("--project --account --configuration")?;
+            let mut call = read("--project --account --configuration")?;
+            call.operands.retain(|word| !listed("alpha beta", word.text()));
             call.is("container clusters get-credentials").then(|| login(None))
         }
         "az" => {

@@ -33,7 +33,8 @@ impl Kubeconfig {
             return Err(io::Error::other("it is not a regular file of at most 32 MiB"));
         }
         let text = io::read_to_string(file.take(LARGEST))?;
-        Self::parse(text.trim_start_matches('\u{feff}')).map(Some).map_err(io::Error::other)
+        let text = without_certificates(text.trim_start_matches('\u{feff}'));
+        Self::parse(&text).map(Some).map_err(io::Error::other)
     }
 
     fn parse(text: &str) -> Result<Self, serde_norway::Error> {
@@ -73,4 +74,28 @@ impl Kubeconfig {
         let is_same = |other: &str| other.trim_end_matches('/') == server.trim_end_matches('/');
         self.clusters.iter().filter(move |(_, at)| is_same(at)).map(|(name, _)| &**name)
     }
+}
+
+/// Cuts the base64 after each `…-data:` to its first letters. It is nine tenths of a kubeconfig,
+/// and the YAML parser is slow on it. No character of base64 is syntax there, and no line goes.
+fn without_certificates(text: &str) -> String {
+    const KEY: &str = "-data";
+    const BLOCK: usize = 32;
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() | (*byte == b'+') | (*byte == b'/');
+    let (mut short, mut from) = (String::new(), 0);
+    for at in memchr::memmem::find_iter(text.as_bytes(), KEY) {
+        let Some(value) = text[at + KEY.len()..].trim_start_matches('"').strip_prefix(": ") else {
+            continue;
+        };
+        let value = value.trim_start_matches(['"', '\'']);
+        let start = text.len() - value.len();
+        // Whole blocks, without a branch inside, are checked many bytes at a time.
+        let blocks = value.as_bytes().as_chunks::<BLOCK>().0.iter();
+        let count = blocks.take_while(|block| block.iter().fold(true, |all, b| all & is_base64(b)));
+        if let count @ 4.. = count.count() {
+            short += &text[from..start + 4];
+            from = start + count * BLOCK;
+        }
+    }
+    short + &text[from..]
 }

@@ -111,13 +111,23 @@ impl<'a> Files<'a> {
         self.rewritten.extend(paths.into_iter().map(|path| (path, by.program.clone())));
     }
 
-    /// Notes the file that a command such as `cp` writes.
-    pub fn note_copy(&mut self, command: &Command) {
-        if listed("cp mv ln install tee sed yq scp rsync", &command.program) {
-            let last = command.arguments().last().and_then(Word::known);
-            self.note_rewrite(last.and_then(|name| self.locate(command, name).ok()), command);
-        }
+    /// Notes the files that a command writes, and tells whether the machine's is surely among them.
+    pub fn note_writes(&mut self, command: &Command) -> bool {
+        let locate = |word: &Word| self.locate(command, word.known()?).ok();
+        let mut paths: Vec<_> = replaced(command).filter_map(locate).collect();
+        let replaces_machine = !paths.is_empty() && paths.contains(&self.machine());
+        // These two may as well only read it.
+        let edited = command.arguments().last().filter(|_| listed("sed yq", &command.program));
+        paths.extend(edited.and_then(locate));
+        self.note_rewrite(paths, command);
+        replaces_machine
     }
+}
+
+/// The files that a command writes by a redirection, or as `cp` and its kin do.
+pub fn replaced(command: &Command) -> impl Iterator<Item = &Word> {
+    let copies = listed("cp mv ln install tee scp rsync", &command.program);
+    command.writes.iter().chain(command.arguments().last().filter(|_| copies))
 }
 
 /// One name for a file, whether it exists yet or not.

@@ -54,7 +54,11 @@ impl Kube {
     }
 
     fn verdict(&self, call: &ToolCall, line: &Line) -> Verdict {
-        if !line.commands.iter().any(|command| action::of(command).is_some()) {
+        let is_named_alike =
+            |word: &Word| Path::new(word.text()).file_name() == self.machine_kubeconfig.file_name();
+        let matters =
+            |c: &Command| action::of(c).is_some() || files::replaced(c).any(is_named_alike);
+        if !line.commands.iter().any(matters) {
             return Verdict::Pass;
         }
         // Read again, so that `$HOME/dev.yaml` and `KUBECONFIG=$KUBECONFIG:x` are known.
@@ -75,6 +79,14 @@ impl Kube {
                 question if verdict == Verdict::Pass => verdict = question,
                 _ => {}
             }
+            if files.note_writes(command) && verdict == Verdict::Pass {
+                verdict = Verdict::Ask(format!(
+                    "`{}` would write {}, whose contexts all sessions on this machine share. Write \
+                     a file of your own, and name it in KUBECONFIG.",
+                    brief(command),
+                    self.machine_kubeconfig.display()
+                ));
+            }
             after_script |= command.is_under(&["source", "."])
                 || command.is_under(&["eval"]) && command.words[0].known().is_none();
         }
@@ -83,10 +95,7 @@ impl Kube {
 
     fn command(&self, command: &Command, files: &mut Files, after_script: bool) -> Verdict {
         let (file, context, is_login) = match action::of(command) {
-            None => {
-                files.note_copy(command);
-                return Verdict::Pass;
-            }
+            None => return Verdict::Pass,
             Some(Action::Redefine { file }) => {
                 files.note_rewrite(files.of(command, file.as_ref()).unwrap_or_default(), command);
                 return Verdict::Pass;

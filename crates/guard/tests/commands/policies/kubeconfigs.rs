@@ -14,6 +14,8 @@ fn read(text: &str) -> std::io::Result<Kubeconfig> {
 fn every_spelling_gives_the_same_target() {
     for text in [
         PLAIN.into(),
+        format!("users:\n- user:\n    client-key-data: {0}==\n    x-data: '{0}'\n{PLAIN}", "Q0+/".repeat(99)),
+        format!("{{\"key-data\": \"{}\", \"current-context\": a, contexts: [{{name: a, context: {{cluster: b}}}}]}}", "Q".repeat(128)),
         format!("\u{feff}{}", PLAIN.replace('\n', "\r\n\r\n")),
         format!("# current-context: c\n---\n{PLAIN}---\ncurrent-context: c\n"),
         format!("{PLAIN}clusters: null\nusers:\n- name: u\n  user: {{token: 'current-context: c'}}\n"),
