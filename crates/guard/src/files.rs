@@ -34,6 +34,22 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
     write_line(&writing().truncate(true).open(path)?, value)
 }
 
+/// Replaces a record in one step, and returns once it is on disk. A kill may leave `draft` behind.
+pub fn replace_json(path: &Path, draft: &Path, value: &impl Serialize) -> io::Result<()> {
+    let replace = || {
+        let dir = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        create_dir(dir)?;
+        let file = writing().truncate(true).open(draft)?;
+        write_line(&file, value)?;
+        file.sync_data()?;
+        std::fs::rename(draft, path)?;
+        // Not every file system can sync a folder, and the record is in place by now.
+        let _ = open(dir).and_then(|dir| dir.sync_all());
+        Ok(())
+    };
+    replace().inspect_err(|_| drop(std::fs::remove_file(draft)))
+}
+
 /// In one write, so that the lines of several processes do not mix.
 pub fn write_line(mut file: &File, value: &impl Serialize) -> io::Result<()> {
     file.write_all((serde_json::to_string(value)? + "\n").as_bytes())

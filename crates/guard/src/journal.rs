@@ -2,8 +2,8 @@
 //! facts as fields.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -98,15 +98,16 @@ impl Journal {
 
     /// The runs, oldest first. Lines that are torn, or are not about runs, are passed over.
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
-        let (mut entries, mut open) = (Vec::<Entry>::new(), HashMap::new());
+        let (mut entries, mut known) = (Vec::<Entry>::new(), HashMap::new());
         for Line { at, by, run, outcome, .. } in self.read()? {
-            match (open.remove(&run.unit), outcome) {
+            match (known.get(&run.unit).copied(), outcome) {
+                // A watchdog that is killed as it leaves has its run's end recorded a second time.
                 (Some(index), Some(outcome)) => {
                     let entry: &mut Entry = &mut entries[index];
-                    entry.outcome = Some(outcome);
+                    entry.outcome.get_or_insert(outcome);
                 }
                 (_, outcome) => {
-                    open.extend(outcome.is_none().then(|| (run.unit.clone(), entries.len())));
+                    known.insert(run.unit.clone(), entries.len());
                     let took = outcome.as_ref().map(Outcome::duration).unwrap_or_default();
                     let at = at.checked_sub(took).unwrap_or(at);
                     entries.push(Entry { at, by, start: run, outcome });
@@ -169,10 +170,14 @@ impl Journal {
     }
 
     fn append(&self, line: &impl Serialize) -> io::Result<()> {
-        let file = self.open()?;
+        let mut file = self.open()?;
+        let (written, mut last) = (file.metadata()?, [b'\n']);
+        // A line that a full disk has torn must not take the next one with it.
+        if file.read_at(&mut last, written.len().saturating_sub(1)).is_ok() && last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
         files::write_line(&file, line)?;
         // Only one of several writers may move it, and only while it is still the current file.
-        let written = file.metadata()?;
         if written.len() > ROTATE_AT
             && file.try_lock().is_ok()
             && self.path.metadata()?.ino() == written.ino()
@@ -257,9 +262,10 @@ mod tests {
     fn a_run_is_one_entry_across_a_rotation_and_torn_lines() {
         let dir = tempfile::tempdir().unwrap();
         let journal = Journal::new(dir.path().join("events.jsonl"));
-        std::fs::write(journal.path(), "{\"torn".repeat(1 << 20) + "\n").unwrap();
+        std::fs::write(journal.path(), "{\"torn".repeat(1 << 20)).unwrap();
         journal.record("me", &start("a"), None).unwrap();
         journal.record("me", &start("b"), None).unwrap();
+        journal.record("me", &start("a"), Some(&Outcome::default())).unwrap();
         journal.record("me", &start("a"), Some(&Outcome::default())).unwrap();
         assert!(journal.path().metadata().unwrap().len() < 4096);
         let entries = journal.entries().unwrap();

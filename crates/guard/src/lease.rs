@@ -175,10 +175,8 @@ impl Leases {
         let before = self.yielding(&lease.resource, |held| held.is_of(&lease.session))?;
         let lease = Lease { purpose: one_line(&lease.purpose, 1000), ..lease.clone() };
         // Readers take no lock, so the record appears whole.
-        let draft = folder.join("draft");
-        files::create_dir(&folder)
-            .and_then(|()| files::write_json(&draft, &Record { version: VERSION, lease }))
-            .and_then(|()| fs::rename(&draft, folder.join(RECORD)))
+        let record = Record { version: VERSION, lease };
+        files::replace_json(&folder.join(RECORD), &folder.join("draft"), &record)
             .map_err(|error| Error::Io(folder, error))?;
         Ok(before)
     }

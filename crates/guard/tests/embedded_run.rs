@@ -3,7 +3,7 @@
 #![cfg(test)]
 #![expect(clippy::disallowed_methods, reason = "an embedder makes its own commands")]
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -71,4 +71,27 @@ fn runs_of_one_process_take_a_slot_each_and_are_cancelled_one_by_one() {
         assert!(started.elapsed().as_secs() < 90, "an orphan held the pipe until its own end");
     });
     assert!(options.slots.status().slots.iter().all(|slot| !slot.held));
+}
+
+#[test]
+fn a_run_lingers_for_its_jobs_until_they_rest() {
+    let slots = tempfile::tempdir().unwrap();
+    let lingering = |period| Options { linger: Some(period), ..options(slots.path()) };
+    let (reader, writer) = std::io::pipe().unwrap();
+    let job = |script: &str| {
+        let mut command = sh(&format!("exec 3<&0; {{ read -r _ <&3; {script}; }} & exit 3"));
+        command.stdin(reader.try_clone().unwrap());
+        command
+    };
+    let mut release = |event: Event| {
+        if matches!(event, Event::Lingering(3)) {
+            writeln!(&writer).unwrap();
+        }
+    };
+    let hog =
+        run::run(lingering(Duration::from_mins(5)), job(HOG), &Control::default(), &mut release);
+    assert_eq!(hog.map(|hog| (hog.code, hog.hit_cap())).unwrap(), (3, true));
+
+    let daemon = run(lingering(Duration::from_millis(50)), job(":"), &Control::default()).unwrap();
+    assert_eq!((daemon.code, daemon.left.len()), (3, 1));
 }

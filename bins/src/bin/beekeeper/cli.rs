@@ -6,7 +6,12 @@ use clap::{Parser, Subcommand};
 
 /// Keeps the builds of coding agents from taking the machine down.
 #[derive(Parser)]
-#[command(name = "beekeeper", version)]
+#[command(
+    name = "beekeeper",
+    version,
+    after_help = "\
+`beekeeper -c CMD` is a shell for background jobs: it runs CMD in bash, and caps it if it is a build."
+)]
 pub struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]

@@ -54,9 +54,12 @@ impl Config {
         Self { reads: Some(false), ..self }
     }
 
+    pub fn tools(&self) -> Tools {
+        Tools { heavy: self.heavy.clone(), light: self.light.clone() }
+    }
+
     pub fn hook(&self) -> Hook {
-        let tools = Tools { heavy: self.heavy.clone(), light: self.light.clone() };
-        Hook { tools, policies: guards::policies(self), config_error: None }
+        Hook { tools: self.tools(), policies: guards::policies(self), config_error: None }
     }
 }
 

@@ -12,14 +12,14 @@ use guard::shell::{self, Command, Line, Reading, Variable, Word};
 use serde_json::{Map, Value, json};
 
 use crate::config::{self, Config};
-use crate::{agents, guards, lease, refusal};
+use crate::{agents, guards, refusal, run};
 
 #[derive(clap::Args)]
 pub struct Flags {
     /// The shell line, quoted as one argument. It is not run
-    #[arg(value_name = "COMMAND")]
+    #[arg(value_name = "CMD")]
     line: String,
-    /// Explain a call of this tool instead. COMMAND is then its input, as a JSON object
+    /// Explain a call of this tool instead. CMD is then its input, as a JSON object
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
     /// Decide as for this agent
@@ -36,7 +36,7 @@ pub fn run(flags: &Flags, json: bool) -> Result<ExitCode> {
     let mut hook = config::hook(&config.map(Config::without_reads));
     hook.policies.extend(reads.filter(|_| flags.agent != Agent::Gemini));
     let cwd = std::env::current_dir().unwrap_or_default();
-    let session = flags.session.clone().or_else(lease::own_session).unwrap_or_default();
+    let session = flags.session.clone().or_else(run::own_session).unwrap_or_default();
     let call = match &flags.tool {
         Some(tool) => ToolCall { session, ..tool_call(flags, tool, &cwd)? },
         None => ToolCall { cwd, session, ..ToolCall::shell(&flags.line) },

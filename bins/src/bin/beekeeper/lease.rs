@@ -8,6 +8,8 @@ use guard::lease::{Error, Lease, Leases, Process};
 use guard::policy::ModelServer;
 use serde_json::json;
 
+use crate::run::{own_session, variable};
+
 /// Programs between an agent and the command that it runs. They end with the command.
 const GO_BETWEENS: &str = "sh bash zsh dash ksh fish prefix env sudo timeout nice nohup time xargs \
     beekeeper bee-warden";
@@ -31,11 +33,12 @@ enum Action {
         #[arg(long, value_name = "TEXT", default_value = "")]
         purpose: String,
         /// The process that holds it [default: the agent, or else the calling shell]
-        #[arg(long, value_parser = clap::value_parser!(i32).range(1..))]
+        #[arg(long, value_name = "PID", value_parser = clap::value_parser!(i32).range(1..))]
         pid: Option<i32>,
     },
     /// Give a lease back
     Release {
+        /// The name under which it was taken
         resource: String,
         /// Even if it is another's
         #[arg(long)]
@@ -54,22 +57,13 @@ pub fn readable() -> Vec<Lease> {
     leases().iter().flat_map(Leases::list).flatten().collect()
 }
 
-/// The session of the agent that runs this program. Gemini CLI names it only to its hooks.
-pub fn own_session() -> Option<String> {
-    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"].into_iter().find_map(text)
-}
-
-fn text(variable: &str) -> Option<String> {
-    Some(places::from_env(variable)?.to_string_lossy().into_owned())
-}
-
 pub fn run(flags: Flags, json: bool) -> Result<ExitCode> {
     let session = flags.session.or_else(own_session).unwrap_or_default();
-    let user = text("USER").unwrap_or_else(|| "the user".into());
+    let user = variable("USER").unwrap_or_else(|| "the user".into());
     let leases = leases()?;
     match flags.action {
         Action::Take { resource, purpose, pid } => {
-            let is_agent = !session.is_empty() || text("GEMINI_CLI").is_some();
+            let is_agent = !session.is_empty() || variable("GEMINI_CLI").is_some();
             if is_agent && session.is_empty() && resource == ModelServer::RESOURCE {
                 let failure = Failure::usage("the hook could not tell that this lease is yours");
                 return Err(failure.hint("add the --session that it names when it refuses a load"));

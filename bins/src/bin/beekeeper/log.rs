@@ -16,7 +16,7 @@ use crate::status::amount;
 
 #[derive(Args)]
 pub struct Flags {
-    /// Show the last N
+    /// Show only the newest N
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: usize,
     /// Show only runs in which the cap killed something

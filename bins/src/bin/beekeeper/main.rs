@@ -8,6 +8,7 @@ mod explain;
 mod guards;
 mod lease;
 mod log;
+mod mailbox;
 mod refusal;
 mod run;
 mod sessions;

@@ -32,7 +32,7 @@ pub struct Rewrite {
 impl Rewrite {
     /// With waits of 8 and 60 minutes.
     pub fn new(program: impl Into<String>, shell: impl Into<String>) -> Self {
-        let (wait, background_wait) = (Duration::from_mins(8), Duration::from_hours(1));
+        let (wait, background_wait) = (crate::run::WAIT, crate::run::BACKGROUND_WAIT);
         Self { program: program.into(), shell: shell.into(), wait, background_wait }
     }
 

@@ -2,6 +2,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::DirEntryExt;
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::process::{self as sys, Pid, Signal};
 
@@ -69,6 +70,14 @@ fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
         forked: number(6)? & PF_FORKNOEXEC != 0,
         faulted: number(7)?.saturating_mul(rustix::param::page_size() as u64),
     })
+}
+
+/// The CPU time of a process and of the children that it has reaped.
+pub fn cpu_time(pid: i32) -> Option<Duration> {
+    let stat = read(format!("/proc/{pid}/stat"))?;
+    let times = stat.rsplit_once(')')?.1.split_ascii_whitespace().skip(11).take(4);
+    let ticks = times.map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<u64>>()?;
+    Some(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()))
 }
 
 /// Each thread's copy of a file.

@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::path::PathBuf;
+use std::time::Duration;
 use std::{io, mem, ptr};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -61,15 +62,27 @@ pub fn process(pid: i32) -> Option<Process> {
     })
 }
 
-/// The kernel's own ledger, which charges each page to one process.
-pub fn footprint(pid: i32) -> Option<Footprint> {
+fn usage(pid: i32) -> Option<libc::rusage_info_v2> {
     // SAFETY: all zeros is a valid value, and the flavour names the type that is filled in.
-    let usage = unsafe {
+    unsafe {
         let mut usage: libc::rusage_info_v2 = mem::zeroed();
         let failed = libc::proc_pid_rusage(pid, libc::RUSAGE_INFO_V2, (&raw mut usage).cast());
-        (failed == 0).then_some(usage)?
-    };
-    Some(Footprint { anonymous: usage.ri_phys_footprint, ..Footprint::default() })
+        (failed == 0).then_some(usage)
+    }
+}
+
+/// The kernel's own ledger, which charges each page to one process.
+pub fn footprint(pid: i32) -> Option<Footprint> {
+    Some(Footprint { anonymous: usage(pid)?.ri_phys_footprint, ..Footprint::default() })
+}
+
+/// The CPU time of a process and of the children that it has reaped.
+pub fn cpu_time(pid: i32) -> Option<Duration> {
+    let usage = usage(pid)?;
+    let own = usage.ri_user_time + usage.ri_system_time;
+    let ticks = own + usage.ri_child_user_time + usage.ri_child_system_time;
+    let per_second = sysctl(c"hw.tbfrequency").filter(|&hertz| hertz > 0)?;
+    Some(Duration::from_secs_f64(ticks as f64 / per_second as f64))
 }
 
 pub fn proportional(process: &Process) -> Option<Footprint> {

@@ -10,8 +10,8 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 pub(crate) use native::{
-    adopt_orphans, die_with_parent, environment, footprint, memory, own_pid, pids, process,
-    proportional, signal, unified_cgroup, user_scopes,
+    adopt_orphans, cpu_time, die_with_parent, environment, footprint, memory, own_pid, pids,
+    process, proportional, signal, unified_cgroup, user_scopes,
 };
 
 /// The memory of the machine, or of the container if that has less.

@@ -15,7 +15,7 @@ use crate::os::{self, Listed, Process};
 pub(super) struct Family {
     unit: String,
     /// Every child of this process belongs to the run, and every orphan becomes one.
-    adopts: bool,
+    pub adopts: bool,
     /// A child of this process that is not the command's.
     helper: Option<i32>,
     /// Each member's pid and start.

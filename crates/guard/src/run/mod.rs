@@ -7,6 +7,7 @@
 mod admit;
 mod control;
 mod family;
+mod idleness;
 mod meter;
 mod permit;
 mod report;
@@ -31,6 +32,10 @@ use crate::slots::Slots;
 pub const EXIT_BUSY: u8 = 75;
 /// The command could not be started.
 pub const EXIT_NOT_FOUND: u8 = 127;
+/// How long a run waits by default.
+pub const WAIT: Duration = Duration::from_mins(8);
+/// The same for a run in the background, which holds up nobody.
+pub const BACKGROUND_WAIT: Duration = Duration::from_hours(1);
 /// The variable that names the runs around a process.
 pub const MARK: &str = "BEEKEEPER_RUN";
 
@@ -46,6 +51,10 @@ pub struct Options {
     pub swap: Size,
     /// How long to wait for a slot and for the memory.
     pub wait: Duration,
+    /// For a command that leaves its work in the background, as `make &` does: the run goes on
+    /// after it, until what it left has ended or has been idle for this long. See
+    /// [`Event::Lingering`].
+    pub linger: Option<Duration>,
     /// The command as its author typed it, for records. See [`label`].
     pub label: String,
     /// The agent's session, for records.
@@ -69,7 +78,8 @@ impl Options {
             slots: Slots { dir: slot_dir.into(), count: 2 },
             max: None,
             swap: Size::Bytes(0),
-            wait: Duration::from_secs(8 * 60),
+            wait: WAIT,
+            linger: None,
             label: label.into(),
             session: String::new(),
             cwd: PathBuf::new(),

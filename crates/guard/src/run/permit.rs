@@ -10,7 +10,7 @@ use rustix::process::{WaitId, WaitIdOptions, waitid};
 
 use super::family::Family;
 use super::scope::{self, Scope};
-use super::supervise::{Supervisor, end_all};
+use super::supervise::{Progress, Supervisor, end_all};
 use super::{Backend, Control, Error, Event, MARK, Options, Outcome, Sink, Start, one_line};
 use crate::os;
 use crate::slots::{Held, Live};
@@ -33,6 +33,11 @@ impl Permit {
         self.cap
     }
 
+    /// What it was asked for with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Declares that this process exists for this run alone, and will start nothing else.
     ///
     /// On Linux it then becomes, for good, the parent of the command's orphans, and reaps every
@@ -45,12 +50,15 @@ impl Permit {
 
     /// Kills what is left of the run, logs its end, then gives the slot back. This is for a process
     /// that forked with the permit in hand, and finds that the fork which ran the command has died.
-    pub fn abort(self, code: u8, took: Duration) {
+    pub fn abort(mut self, code: u8, took: Duration) {
         end_all(&mut Family::new(&self.unit, self.adopts, None, None));
         if !self.nested {
             let start = self.start(scope::backend(self.options.runtime_dir.as_deref()).0);
             let duration_ms = took.as_millis() as u64;
             self.record(&start, Some(&Outcome { code, duration_ms, ..Outcome::default() }));
+        }
+        if let Some(slot) = self.slot.take() {
+            slot.abandon();
         }
     }
 
@@ -100,8 +108,19 @@ impl Permit {
             let anchor = scope.as_ref().map(Scope::anchor);
             let family = Family::new(&self.unit, self.adopts, Some(child.id()), anchor);
             let supervisor = Supervisor::new(family, scope, self.cap, self.swap);
-            supervisor.run(child, group, self.adopts, control, &mut |used, peak| {
-                (live.used, live.peak) = (used, peak);
+            // The run around a nested one watches what that leaves.
+            let linger = self.options.linger.filter(|_| !self.nested);
+            supervisor.run(child, group, linger, control, &mut |progress| {
+                match progress {
+                    Progress::Used(used, peak) => (live.used, live.peak) = (used, peak),
+                    Progress::Lingering(code) => {
+                        // If this is a fork, the process that was admitted may now go.
+                        live.pid = std::process::id();
+                        self.slot.iter().for_each(|slot| slot.pass_to(live.pid));
+                        self.publish(&live);
+                        return sink.event(Event::Lingering(code));
+                    }
+                }
                 self.publish(&live);
             })
         });

@@ -40,6 +40,9 @@ pub enum Event<'a> {
     NoScope(&'a io::Error),
     /// The command has started.
     Started(&'a Start),
+    /// The command has exited with this code, and what it left keeps the slot and the cap, as
+    /// [`Options::linger`](super::Options::linger) asks.
+    Lingering(u8),
 }
 
 /// Why a run cannot start yet.

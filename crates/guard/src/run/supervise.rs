@@ -10,6 +10,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait, waitpid};
 
 use super::control::{Control, Message};
 use super::family::{Family, signal_all};
+use super::idleness::Idleness;
 use super::meter::{Meter, Reading, member};
 use super::report::{Outcome, signal_code};
 use super::scope::Scope;
@@ -21,6 +22,14 @@ const LAST_WORDS: Duration = Duration::from_secs(2);
 const GRACE: Duration = Duration::from_secs(1);
 /// When to give up on what SIGKILL does not end: another user's process, or one stuck in a driver.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+/// What a supervisor tells as it goes.
+pub(super) enum Progress {
+    /// The bytes in use and their peak, a few times a second.
+    Used(u64, u64),
+    /// The command has exited with this code, and what it left is still watched.
+    Lingering(u8),
+}
 
 pub(super) struct Supervisor {
     family: Family,
@@ -50,16 +59,16 @@ impl Supervisor {
         }
     }
 
-    /// `group` is the process group that the command started in. `publish` is given the bytes in
-    /// use and their peak, a few times a second.
+    /// `group` is the process group that the command started in.
     pub fn run(
         mut self,
         mut child: Child,
         group: i32,
-        reap_all: bool,
+        linger: Option<Duration>,
         control: &Control,
-        publish: &mut dyn FnMut(u64, u64),
+        tell: &mut dyn FnMut(Progress),
     ) -> io::Result<Outcome> {
+        let reap_all = self.family.adopts;
         let pid = Pid::from_child(&child);
         let reaper = control.clone();
         // As `Child::wait` does, so that a command that reads a pipe of ours sees its end.
@@ -90,7 +99,7 @@ impl Supervisor {
                 let (used, pause) = self.sample(members);
                 next_sample = Instant::now() + pause;
                 if now >= next_publish {
-                    publish(used, self.outcome.peak);
+                    tell(Progress::Used(used, self.outcome.peak));
                     next_publish = now + Duration::from_millis(200);
                 }
             }
@@ -102,7 +111,15 @@ impl Supervisor {
         self.note_kernel_kills(None);
         let (code, killed) = exited.unwrap_or_else(|| self.cut_short(pid, control));
         self.outcome.code = code;
-        if killed || self.outcome.hit_cap() || control.stopped_by().is_some() {
+        let is_good =
+            |this: &Self| !killed && !this.outcome.hit_cap() && control.stopped_by().is_none();
+        if let Some(period) = linger.filter(|_| is_good(&self))
+            && self.leftovers().is_some()
+        {
+            tell(Progress::Lingering(code));
+            self.linger(Idleness::new(period), control, tell);
+        }
+        if !is_good(&self) {
             self.end_workers(exited.is_some());
         }
         self.scope = None;
@@ -111,6 +128,34 @@ impl Supervisor {
             self.outcome.left = self.meter.read(left).sizes.iter().map(member).collect();
         }
         Ok(self.outcome)
+    }
+
+    /// What the command has left alive. A process that forks and exits can hide from one scan.
+    fn leftovers(&mut self) -> Option<Vec<Process>> {
+        (0..2).find_map(|_| self.family.remains().filter(|members| !members.is_empty()))
+    }
+
+    /// Keeps the leftovers under the cap until they end, rest, hit it or are told to stop.
+    fn linger(
+        &mut self,
+        mut idleness: Idleness,
+        control: &Control,
+        tell: &mut dyn FnMut(Progress),
+    ) {
+        let mut cut_at = None;
+        while let Some(members) = self.leftovers()
+            && !idleness.has_lasted(&members)
+            && control.stopped_by().is_none()
+        {
+            let (used, pause) = self.sample(members);
+            tell(Progress::Used(used, self.outcome.peak));
+            let now = Instant::now();
+            if self.outcome.hit_cap() && now >= *cut_at.get_or_insert(now + LAST_WORDS) {
+                break;
+            }
+            control.receive(pause);
+        }
+        self.note_kernel_kills(None);
     }
 
     /// Measures the members, and has the largest killed if they are over the cap.

@@ -54,15 +54,5 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
 /// Replaces the record in one step. No other process may be writing it under the same pid.
 pub fn write(path: &Path, record: &impl serde::Serialize) -> io::Result<()> {
     let draft = path.with_extension(format!("{}.new", std::process::id()));
-    let write = || {
-        path.parent().map_or(Ok(()), files::create_dir)?;
-        let file = files::writing().truncate(true).open(&draft)?;
-        files::write_line(&file, record)?;
-        file.sync_data()?;
-        std::fs::rename(&draft, path)
-    };
-    write().map_err(|error| {
-        let _ = std::fs::remove_file(&draft);
-        at(path, error)
-    })
+    files::replace_json(path, &draft, record).map_err(|error| at(path, error))
 }

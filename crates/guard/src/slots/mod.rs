@@ -126,8 +126,8 @@ impl Slots {
             let opened = files::writing().open(&path).or_else(|e| files::open(&path).or(Err(e)));
             match opened.map_err(TryLockError::Error).and_then(|f| f.try_lock().map(|()| f)) {
                 Ok(file) => {
-                    let (slots, _lock) = (self.clone(), Lock(file));
-                    return Ok(Some(Held { slots, number, live: None, _lock }));
+                    let (slots, lock) = (self.clone(), Lock(file));
+                    return Ok(Some(Held { slots, number, live: None, owns_records: true, lock }));
                 }
                 Err(TryLockError::WouldBlock) => outcome = Ok(None),
                 Err(TryLockError::Error(error)) => outcome = outcome.or(Err(error)),
@@ -159,12 +159,25 @@ pub(crate) struct Held {
     slots: Slots,
     pub number: u32,
     live: Option<File>,
-    _lock: Lock,
+    owns_records: bool,
+    lock: Lock,
 }
 
 impl Held {
     pub fn sign(&self, holder: &Holder) {
         let _ = files::write_json(&self.slots.file(self.number, "holder"), holder);
+    }
+
+    /// Names another process as the one to signal.
+    pub fn pass_to(&self, pid: u32) {
+        let holder = files::read_json(&self.slots.file(self.number, "holder"));
+        holder.into_iter().for_each(|holder| self.sign(&Holder { pid, ..holder }));
+    }
+
+    /// Gives back a slot that a fork, now dead, may have given back already: its records are then
+    /// the next holder's.
+    pub fn abandon(mut self) {
+        self.owns_records = self.lock.0.try_lock().is_ok();
     }
 
     pub fn publish(&mut self, live: &Live) {
@@ -179,7 +192,7 @@ impl Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        for record in ["live", "holder"] {
+        for record in ["live", "holder"].into_iter().filter(|_| self.owns_records) {
             let _ = fs::remove_file(self.slots.file(self.number, record));
         }
     }

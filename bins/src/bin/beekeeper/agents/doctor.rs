@@ -10,8 +10,8 @@ use bee::terminal;
 use serde_json::Value;
 
 use super::install::{self, SHELL_PREFIX};
-use super::settings;
 use super::trust::is_trusted;
+use super::{jobs, settings};
 use crate::doctor::Finding;
 use crate::doctor::Verdict::{self, Note, Problem};
 
@@ -57,6 +57,12 @@ fn examine(agent: Agent) -> Result<Vec<(Verdict, String)>> {
     if found.is_empty() {
         found.push((Verdict::Ok, "builds are capped, and the hook is on".into()));
     }
+    let has_beetail =
+        ["mcpServers", "mcp_servers"].iter().any(|k| settings[k]["beetail"].is_object());
+    if (has_beetail || lists(&settings["permissions"], "mcp__beetail")) && !jobs::are_capped(agent)
+    {
+        found.push((Note, jobs::UNCAPPED.into()));
+    }
     found.extend(settings::rivals(&layout).iter().map(|hook| {
         let command = terminal::one_line(&hook.command, 100);
         let effect = match agent {
@@ -72,7 +78,6 @@ fn examine(agent: Agent) -> Result<Vec<(Verdict, String)>> {
 fn obstacles(layout: &Layout, settings: &Value) -> impl Iterator<Item = String> + use<> {
     let script = install::script(layout);
     let is_other = |value: &Value| value.as_str().is_some_and(|path| Path::new(path) != script);
-    let lists = |value: &Value, word: &str| value.to_string().contains(word);
     let off = |key: &str| format!("the hook is turned off by `{key}`");
     let past = |key: &str| format!("builds are not capped, because of `{key}`");
     let (policy, hooks) = (&settings["shell_environment_policy"], &settings["hooksConfig"]);
@@ -93,4 +98,8 @@ fn obstacles(layout: &Layout, settings: &Value) -> impl Iterator<Item = String> 
         ],
     };
     checks.into_iter().filter_map(|(holds, text)| holds.then_some(text))
+}
+
+fn lists(value: &Value, word: &str) -> bool {
+    value.to_string().contains(word)
 }

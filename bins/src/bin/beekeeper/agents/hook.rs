@@ -10,8 +10,9 @@ use bee::places;
 use guard::hook::{ToolCall, Verdict};
 use serde_json::{Map, Value};
 
-use super::{install, settings};
+use super::{install, jobs, settings};
 use crate::config::{self, Config};
+use crate::mailbox::Topic;
 use crate::run::Limits;
 use crate::{guards, refusal};
 
@@ -67,7 +68,10 @@ pub fn take_call(event: &mut Event) -> Option<ToolCall> {
     let (command, edits, cwd) = match tool.action {
         Action::Shell { command, dir } => (Some(command), Vec::new(), dir),
         Action::Edit(files) => (None, files, event.cwd.clone()),
-        Action::Other => (None, Vec::new(), event.cwd.clone()),
+        Action::Other => {
+            let line = tool.input.get("command").filter(|_| tool.name == jobs::tool(event.agent));
+            (line.and_then(Value::as_str).map(str::to_owned), Vec::new(), event.cwd.clone())
+        }
     };
     let session = event.session.clone();
     Some(ToolCall { tool: tool.name, command, edits, input: tool.input, session, cwd })
@@ -90,40 +94,63 @@ fn decide(agent: Agent, call: ToolCall) -> Reply {
     let mut input = decision.input;
     let verdict = refusal::for_agent(decision.verdict, agent);
     refusal::log(&verdict, agent, &call);
-    match verdict {
+    if let Verdict::Refuse(reason) = verdict {
         // Only what began as a question has a context, and it is not given a second time.
-        Verdict::Refuse(reason) => {
-            return Reply::Deny(decision.context.iter().fold(reason, |all, c| all + "\n\n" + c));
-        }
-        Verdict::Ask(reason) => return Reply::Ask { reason, context: decision.context },
-        Verdict::Pass if decision.heavy || decision.capped => {
-            // A bad setting is for the run to report.
-            let options = config.and_then(|c| Limits::default().options(String::new(), &c));
-            if let Ok(options) = options {
-                // The agent's sandbox can lock the slots, but not create them.
-                let _ = options.slots.prepare();
-                if agent == Agent::Claude && may_amend() {
-                    extend_timeout(input.get_or_insert(call.input), options.wait);
-                }
-            }
-            // Gemini CLI gives its hooks and its commands the same environment.
-            let is_missed = || Layout::from_env(agent).is_ok_and(|l| !install::reaches_gemini(&l));
-            if agent == Agent::Gemini && decision.heavy && is_missed() {
-                return Reply::Notice(format!("beekeeper: {}", super::doctor::NEW_TERMINAL));
-            }
-        }
-        Verdict::Pass => {}
+        return Reply::Deny(decision.context.iter().fold(reason, |all, c| all + "\n\n" + c));
     }
-    Reply::Amend { input, context: decision.context }
+    let is_shell = call.tool == agent.shell_tool();
+    // A bad setting is for the run to report.
+    if (decision.heavy || decision.capped)
+        && is_shell
+        && let Ok(wait) = config.and_then(|config| prepare(agent, &call, decision.heavy, &config))
+        && agent == Agent::Claude
+        && may_amend()
+    {
+        extend_timeout(input.get_or_insert(call.input), wait);
+    }
+    let gap = || decision.heavy.then(|| uncapped(agent, is_shell)).flatten();
+    match (verdict, decision.context) {
+        (Verdict::Ask(reason), context) => Reply::Ask { reason, context },
+        (_, None) if let Some(gap) = gap() => Reply::Notice(format!("beekeeper: {gap}")),
+        (_, context) => Reply::Amend { input, context },
+    }
+}
+
+/// Does for a run what it cannot do itself, and tells how long it may wait.
+fn prepare(agent: Agent, call: &ToolCall, is_heavy: bool, config: &Config) -> Result<Duration> {
+    let mut limits = Limits::default();
+    if let Some(line) = call.command.as_deref().filter(|_| is_heavy && agent == Agent::Claude) {
+        // The word about an earlier call that was denied must not reach this one.
+        Topic::Background(line).fetch();
+        if is_background(&call.input) && Topic::Background(line).post("").is_some() {
+            limits = Limits::in_background(config)?;
+        }
+    }
+    let options = limits.options(String::new(), config)?;
+    // The agent's sandbox can lock the slots, but not create them.
+    let _ = options.slots.prepare();
+    Ok(options.wait)
+}
+
+/// Why a build of the shell tool, or else of `bgrun`, would not be capped.
+fn uncapped(agent: Agent, is_shell: bool) -> Option<&'static str> {
+    // Gemini CLI gives its hooks and its commands the same environment.
+    let is_missed = || Layout::from_env(agent).is_ok_and(|l| !install::reaches_gemini(&l));
+    match is_shell {
+        true => (agent == Agent::Gemini && is_missed()).then_some(super::doctor::NEW_TERMINAL),
+        false => (!jobs::are_capped(agent)).then_some(jobs::UNCAPPED),
+    }
+}
+
+fn is_background(input: &Map<String, Value>) -> bool {
+    input.get("run_in_background") == Some(&Value::Bool(true))
 }
 
 /// What goes over Claude Code's limit for the foreground is spent in the background.
 fn extend_timeout(input: &mut Map<String, Value>, wait: Duration) {
     let chosen = || places::from_env("BASH_DEFAULT_TIMEOUT_MS")?.to_str()?.parse().ok();
-    let default = match input.get("run_in_background") {
-        Some(Value::Bool(true)) => BACKGROUND_MS,
-        _ => chosen().unwrap_or(FOREGROUND_MS),
-    };
+    let default =
+        if is_background(input) { BACKGROUND_MS } else { chosen().unwrap_or(FOREGROUND_MS) };
     let asked =
         input.get("timeout").and_then(|ms| ms.as_f64().or_else(|| ms.as_str()?.parse().ok()));
     let timeout = asked.filter(|ms| *ms > 0.0).map_or(default, |ms| ms as u64);

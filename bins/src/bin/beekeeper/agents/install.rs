@@ -107,7 +107,7 @@ pub fn setup(layout: &Layout) -> Result<Setup> {
 
 /// The same whatever the config says, so that turning a guard on needs no new install.
 fn guarded_tools(agent: Agent) -> Vec<&'static str> {
-    let (shell, edits) = (&[agent.shell_tool()][..], agent.edit_tools());
+    let (shell, edits) = (&[agent.shell_tool(), super::jobs::tool(agent)][..], agent.edit_tools());
     match agent {
         Agent::Claude => [shell, edits, &[ASK_TOOL, SEND_TOOL, ".*slack_send_message"]].concat(),
         Agent::Codex => [shell, edits].concat(),

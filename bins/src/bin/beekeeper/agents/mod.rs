@@ -3,6 +3,7 @@
 mod doctor;
 mod hook;
 mod install;
+mod jobs;
 mod line;
 mod permission;
 mod settings;
@@ -30,6 +31,7 @@ pub fn intercept() -> Option<Result<ExitCode>> {
         ["hook", "pretooluse"] => hook::before_tool(Agent::Claude),
         ["hook", "pretooluse", "--agent", name] => hook::before_tool(agent(name)?),
         ["hook", "permissionrequest", "--agent", name] => permission::answer(agent(name)?),
+        ["-c", _] => shell::job(&args[1]),
         ["__prefix", _] => shell::prefix(&args[1]),
         ["__is-heavy", name, _] => Ok(shell::is_heavy(agent(name)?, &args[2])),
         ["__cap", name, _, ..] => shell::cap(agent(name)?, &args[2..]),

@@ -46,7 +46,7 @@ fn may_be_by_rule(event: &[u8], call: &ToolCall) -> bool {
     let applies = |rule: &str| {
         let (tool, pattern) = rule.split_once('(').unwrap_or((rule, ""));
         let is_for_tool = call.tool.starts_with(tool.split('*').next().unwrap_or_default());
-        match &call.command {
+        match call.command.as_ref().filter(|_| call.tool == Agent::Claude.shell_tool()) {
             Some(line) => is_for_tool && has_words(line, pattern),
             None if is_unlisted => false,
             None => is_for_tool || (is_for_files(tool) && is_for_files(&call.tool)),

@@ -8,17 +8,22 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use bee::failure::{Failure, Result};
 use bee::hooks::Agent;
 use bee::process::find_on_path;
 use bee::{places, terminal};
-use guard::run::EXIT_NOT_FOUND;
+use guard::run::{EXIT_NOT_FOUND, Options};
 
 use super::install::{SHELL_PREFIX, kept_as};
-use super::{hook, line};
-use crate::config::{self, Config};
-use crate::run::{Limits, capped};
+use super::{hook, jobs, line};
+use crate::config::Config;
+use crate::mailbox::Topic;
+use crate::run::{Limits, caller, capped, talk};
+
+/// After its line, a build keeps its slot until what is left of it has rested for this long.
+const LINGER: Duration = Duration::from_secs(30);
 
 /// Claude Code's shell prefix: runs `line`, under a cap if it is a build of the Bash tool.
 pub fn prefix(line: &OsStr) -> Result<ExitCode> {
@@ -31,33 +36,83 @@ pub fn prefix(line: &OsStr) -> Result<ExitCode> {
         None => plain_shell(),
     };
     argv.push(line.to_owned());
-    if from_tool {
-        let (typed, config) = (line::typed(Agent::Claude, &text), Config::load());
-        if is_build(&typed, &config) {
-            return capped(&argv, typed, Limits::default(), &config?);
-        }
+    if !from_tool {
+        return hand_over(&argv, jobs::shell_for_server(&text));
     }
-    #[expect(clippy::disallowed_methods, reason = "the agent's command is not altered")]
-    let error = Command::new(&argv[0]).args(&argv[1..]).exec();
-    Err(Failure::new(format!("cannot start {}: {error}", argv[0].display()))
-        .with_code(EXIT_NOT_FOUND))
+    deliver_reports();
+    match Build::of(line::typed(Agent::Claude, &text)) {
+        Some(build) => {
+            let in_background = Topic::Background(&build.typed).fetch().is_some();
+            build.run(&argv, in_background)
+        }
+        None => hand_over(&argv, None),
+    }
 }
 
 /// For a shell's start-up file: succeeds if the shell's `line` is a build.
 pub fn is_heavy(agent: Agent, line: &OsStr) -> ExitCode {
-    let typed = line::typed(agent, &line.to_string_lossy());
-    ExitCode::from(u8::from(!is_build(&typed, &Config::load())))
+    deliver_reports();
+    ExitCode::from(u8::from(Build::of(line::typed(agent, &line.to_string_lossy())).is_none()))
 }
 
 /// For a shell's start-up file: starts that shell again as `argv`, under a cap.
 pub fn cap(agent: Agent, argv: &[OsString]) -> Result<ExitCode> {
     let line = argv.iter().skip_while(|arg| *arg != "-c").nth(1).unwrap_or(&argv[0]);
-    let typed = line::typed(agent, &line.to_string_lossy());
-    capped(argv, typed, Limits::default(), &Config::load()?)
+    Build::read(line::typed(agent, &line.to_string_lossy())).run(argv, false)
 }
 
-fn is_build(typed: &str, config: &Result<Config>) -> bool {
-    config::hook(config).tools.is_heavy(&guard::shell::parse(typed))
+/// `beekeeper -c`: a shell for background jobs, which caps those that are builds.
+pub fn job(line: &OsStr) -> Result<ExitCode> {
+    let argv = [find_on_path("bash").unwrap_or("/bin/sh".into()).into(), "-c".into(), line.into()];
+    match Build::of(line.to_string_lossy().into_owned()) {
+        Some(build) => build.run(&argv, true),
+        None => hand_over(&argv, None),
+    }
+}
+
+/// A line as the model typed it, and what it needs.
+struct Build {
+    typed: String,
+    config: Result<Config>,
+    is_heavy: bool,
+    outlasts_line: bool,
+}
+
+impl Build {
+    fn read(typed: String) -> Self {
+        let (config, line) = (Config::load(), guard::shell::parse(&typed));
+        let tools = config.as_ref().map(Config::tools).unwrap_or_default();
+        let is_heavy = tools.is_heavy(&line);
+        Self { typed, config, is_heavy, outlasts_line: is_heavy && tools.leaves_build(&line) }
+    }
+
+    /// `None` for a light line.
+    fn of(typed: String) -> Option<Self> {
+        Some(Self::read(typed)).filter(|build| build.is_heavy)
+    }
+
+    fn run(self, argv: &[OsString], in_background: bool) -> Result<ExitCode> {
+        let config = self.config?;
+        let limits =
+            if in_background { Limits::in_background(&config)? } else { Limits::default() };
+        let options = limits.options(self.typed, &config)?;
+        Ok(capped(argv, Options { linger: self.outlasts_line.then_some(LINGER), ..options }))
+    }
+}
+
+/// Returns only if `argv` cannot start.
+fn hand_over(argv: &[OsString], variable: Option<(&str, PathBuf)>) -> Result<ExitCode> {
+    #[expect(clippy::disallowed_methods, reason = "the agent's command is not altered")]
+    let error = Command::new(&argv[0]).args(&argv[1..]).envs(variable).exec();
+    Err(Failure::new(format!("cannot start {}: {error}", argv[0].display()))
+        .with_code(EXIT_NOT_FOUND))
+}
+
+/// A kill in the background is told with the session's next command.
+fn deliver_reports() {
+    if let Some(reports) = Topic::Reports(&caller()).fetch() {
+        talk::say(&reports);
+    }
 }
 
 /// The prefix that ours displaced. As in Claude Code, its arguments start at its last ` -`.

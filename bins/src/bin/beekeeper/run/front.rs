@@ -5,24 +5,33 @@
 //! own, so that it outlives a SIGKILL of the caller's group. Both hold the slot, and whichever
 //! survives the other ends the run. The *witness* stays in the caller's group and takes no signal:
 //! one that it has too went to the whole group, so the command has it already.
+//!
+//! When a run lingers, the front leaves with the command's code and the warden goes on alone.
 
 use std::ffi::{CStr, OsString};
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use guard::run::{self, Control, EXIT_NOT_FOUND, Event, Options, Permit};
 use libc::{SIGCHLD, SIGINT, SIGTSTP, SIGTTIN, SIGTTOU, SIGXFSZ};
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, setpgid, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, getppid, kill_process, setpgid, waitpid};
 
 use super::reminder::Reminder;
 use super::signals::{self, Set};
 use super::talk;
+use crate::mailbox::Topic;
 
 /// Added to a signal's number on its way to the warden, if the whole group had it.
 const TO_GROUP: u8 = 0x80;
+
+/// Set in the warden once it has sent the front away, whose end then cancels nothing.
+static IS_ALONE: AtomicBool = AtomicBool::new(false);
 
 pub fn run(argv: &[OsString], options: Options) -> u8 {
     let passed_on = signals::passed_on();
@@ -66,10 +75,10 @@ fn command(argv: &[OsString], mask: Set) -> Command {
 fn split(mut permit: Permit, command: Command, passed_on: &[i32]) -> io::Result<u8> {
     let (mut to_warden, from_front) = UnixStream::pair()?;
     permit.adopt_orphans();
-    let began = Instant::now();
+    let (began, front) = (Instant::now(), getpid());
     let Some(warden) = fork(c"bee-warden")? else {
         drop(to_warden);
-        exit(watch(permit, command, from_front, Set::of(passed_on)));
+        exit(watch(permit, command, (front, from_front), Set::of(passed_on)));
     };
     drop(from_front);
     let mut witness = None;
@@ -85,50 +94,90 @@ fn split(mut permit: Permit, command: Command, passed_on: &[i32]) -> io::Result<
 
     let awaited = Set::of(passed_on.iter().chain(&[SIGCHLD]));
     let mut interrupted = false;
-    let status = loop {
+    // The command's code, or else the signal that killed the warden.
+    let end = loop {
         let signal = awaited.take();
         interrupted |= signal == SIGINT;
         if signal != SIGCHLD {
             let to_group = witness.as_ref().is_some_and(|(_, line)| has_seen(line, signal));
             let _ = to_warden.write_all(&[signal as u8 | if to_group { TO_GROUP } else { 0 }]);
         } else if let Some((_, status)) = waitpid(Some(warden), WaitOptions::NOHANG)? {
-            break status;
+            let signal = || status.terminating_signal().unwrap_or(libc::SIGKILL);
+            break status.exit_status().ok_or_else(signal);
+        } else if let Some(code) = dismissal(&to_warden) {
+            break Ok(code.into());
         }
     };
     if let Some((pid, _)) = witness {
         let _ =
             kill_process(pid, Signal::KILL).and_then(|()| waitpid(Some(pid), WaitOptions::empty()));
     }
-    if let Some(code) = status.exit_status() {
-        // The warden has given the slot back, and its records may be the next holder's.
-        std::mem::forget(permit);
-        if interrupted && code == 128 + SIGINT {
-            signals::die_of_ctrl_c();
+    let code = match end {
+        Ok(code) => {
+            // The warden gives the slot back, and its records may be the next holder's by now.
+            std::mem::forget(permit);
+            if interrupted && code == 128 + SIGINT {
+                signals::die_of_ctrl_c();
+            }
+            return Ok(code as u8);
         }
-        return Ok(code as u8);
-    }
-    let code = 128 | status.terminating_signal().unwrap_or(libc::SIGKILL) as u8;
+        Err(signal) => 128 | signal as u8,
+    };
     permit.abort(code, began.elapsed());
     talk::say("its watchdog was killed, so the command was ended");
     Ok(code)
 }
 
+/// The code that the warden has sent, if the run goes on without the front.
+fn dismissal(mut warden: &UnixStream) -> Option<u8> {
+    let mut code = [0];
+    let sent = warden.set_nonblocking(true).and_then(|()| warden.read_exact(&mut code));
+    let _ = warden.set_nonblocking(false);
+    sent.ok().map(|()| code[0])
+}
+
 /// The warden's work.
-fn watch(mut permit: Permit, command: Command, front: UnixStream, passed_on: Set) -> u8 {
+fn watch(mut permit: Permit, command: Command, front: (Pid, UnixStream), passed_on: Set) -> u8 {
     permit.adopt_orphans();
-    let (control, cap, mut front) = (Control::default(), permit.cap(), Some(front));
+    let (control, cap) = (Control::default(), permit.cap());
+    let Options { session, label, .. } = permit.options().clone();
     let mut sink = |event: Event| {
-        if let Some(front) = front.take_if(|_| matches!(event, Event::Started(_))) {
-            let _ = setpgid(None, None);
-            if relay(front, passed_on, &control).is_err() {
-                control.cancel();
+        match event {
+            Event::Started(_) => {
+                let _ = setpgid(None, None);
+                if front.1.try_clone().and_then(|line| relay(line, passed_on, &control)).is_err() {
+                    control.cancel();
+                }
             }
+            Event::Lingering(code) => dismiss(&front, code),
+            _ => {}
         }
         talk::event(&event);
     };
     match permit.run(command, &control, &mut sink) {
+        Ok(outcome) if IS_ALONE.load(Ordering::SeqCst) => {
+            if let Some(report) = talk::late_kills(&outcome, cap, &label) {
+                Topic::Reports(&session).post(&report);
+            }
+            outcome.code
+        }
         Ok(outcome) => talk::outcome(&outcome, cap),
         Err(error) => talk::error(&error),
+    }
+}
+
+/// Lets the front exit with `code`, and lets go of the caller's streams, whose end it may await.
+fn dismiss((front, line): &(Pid, UnixStream), code: u8) {
+    IS_ALONE.store(true, Ordering::SeqCst);
+    if let Ok(nothing) = File::options().read(true).write(true).open("/dev/null") {
+        for stream in 0..=2 {
+            // SAFETY: the call takes no pointer, and the standard streams have no owner to upset.
+            #[expect(unsafe_code)]
+            let _ = unsafe { libc::dup2(nothing.as_raw_fd(), stream) };
+        }
+    }
+    if { line }.write_all(&[code]).is_ok() && getppid() == Some(*front) {
+        let _ = kill_process(*front, Signal::CHILD);
     }
 }
 
@@ -149,7 +198,9 @@ fn relay(mut front: UnixStream, passed_on: Set, control: &Control) -> io::Result
                 (signal, _) => control.group_signal(signal),
             }
         }
-        control.cancel();
+        if !IS_ALONE.load(Ordering::SeqCst) {
+            control.cancel();
+        }
     })?;
     Ok(())
 }

@@ -9,14 +9,10 @@ use bee::units::parse_duration;
 use clap::Args;
 use guard::Size;
 use guard::journal::Journal;
-use guard::run::{MARK, Options};
+use guard::run::{BACKGROUND_WAIT, MARK, Options};
 use guard::slots::MAX_SLOTS;
 
 use crate::config::Config;
-
-/// The variables in which agents name their session. The user's name stands in for one.
-const SESSIONS: [&str; 4] =
-    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID", "USER"];
 
 #[derive(Args, Clone, Copy, Default)]
 pub struct Limits {
@@ -36,7 +32,7 @@ pub struct Limits {
 
 impl Limits {
     /// Fills in what is open from the environment and the config file.
-    pub fn or_settings(self, config: &Config) -> Result<Self> {
+    fn or_settings(self, config: &Config) -> Result<Self> {
         let size = |text: &str| text.parse::<Size>().map_err(|error| error.to_string());
         Ok(Self {
             max: setting(self.max, "max", &config.max, parse_cap)?,
@@ -46,6 +42,12 @@ impl Limits {
         })
     }
 
+    /// The limits of a run that holds up nobody: unless a wait is set, it is a longer one.
+    pub fn in_background(config: &Config) -> Result<Self> {
+        let limits = Self::default().or_settings(config)?;
+        Ok(Self { wait: limits.wait.or(Some(BACKGROUND_WAIT)), ..limits })
+    }
+
     pub fn options(self, label: String, config: &Config) -> Result<Options> {
         let Self { max, swap, wait, slots } = self.or_settings(config)?;
         let mut options = Options::new(slot_dir(), label);
@@ -53,7 +55,7 @@ impl Limits {
         options.swap = swap.unwrap_or(options.swap);
         options.wait = wait.unwrap_or(options.wait);
         options.slots.count = slots.unwrap_or(options.slots.count);
-        options.session = SESSIONS.into_iter().find_map(variable).unwrap_or_default();
+        options.session = caller();
         options.cwd = std::env::current_dir().unwrap_or_default();
         options.journal = journal().ok();
         options.runtime_dir = places::from_env("XDG_RUNTIME_DIR");
@@ -61,6 +63,18 @@ impl Limits {
         options.test = variable("MEMCAP_TEST").is_some_and(|value| value == "1");
         Ok(options)
     }
+}
+
+/// The session of the agent that runs this program. Gemini CLI names it only to its hooks.
+pub fn own_session() -> Option<String> {
+    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"]
+        .into_iter()
+        .find_map(variable)
+}
+
+/// That session, or else the user's name.
+pub fn caller() -> String {
+    own_session().or_else(|| variable("USER")).unwrap_or_default()
 }
 
 pub fn journal() -> Result<Journal> {
@@ -75,7 +89,7 @@ fn slot_dir() -> PathBuf {
     places::from_env("MEMCAP_STATE").unwrap_or_else(memcap).join("slots")
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     Some(places::from_env(name)?.to_string_lossy().into_owned())
 }
 

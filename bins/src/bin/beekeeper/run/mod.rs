@@ -11,8 +11,9 @@ use std::process::ExitCode;
 
 use bee::failure::Result;
 use clap::Args;
+use guard::run::Options;
 
-pub use self::limits::{Limits, journal};
+pub use self::limits::{Limits, caller, journal, own_session, variable};
 use crate::config::Config;
 
 #[derive(Args)]
@@ -32,18 +33,12 @@ pub struct Flags {
 
 pub fn run(flags: Flags) -> Result<ExitCode> {
     let label = flags.label.unwrap_or_else(|| guard::run::label(&flags.command));
-    capped(&flags.command, label, flags.limits, &Config::load()?)
+    Ok(capped(&flags.command, flags.limits.options(label, &Config::load()?)?))
 }
 
-/// Runs `argv` in a slot and under the cap, and logs it as `label`. What `limits` leaves open
-/// comes from the environment, then from `config`.
+/// Runs `argv` in a slot and under the cap.
 ///
 /// It forks and blocks signals: call it before any thread is started, and exit with its code.
-pub fn capped(
-    argv: &[OsString],
-    label: String,
-    limits: Limits,
-    config: &Config,
-) -> Result<ExitCode> {
-    Ok(ExitCode::from(front::run(argv, limits.options(label, config)?)))
+pub fn capped(argv: &[OsString], options: Options) -> ExitCode {
+    ExitCode::from(front::run(argv, options))
 }

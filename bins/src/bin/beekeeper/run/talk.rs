@@ -35,16 +35,27 @@ pub fn event(event: &Event) {
     }
 }
 
+/// The report of a cap's kills, with what to try.
+fn kills(outcome: &Outcome, cap: u64, aside: &str) -> Option<String> {
+    let (kills, larger) = (outcome.cap_kills(cap)?, Size::Bytes(cap.saturating_mul(2)));
+    Some(format!(
+        "{kills}; the run peaked at {} MiB and is incomplete{aside}\n\
+         try fewer jobs (such as -j2), or a larger cap: beekeeper run --max {larger} -- COMMAND",
+        outcome.peak >> 20
+    ))
+}
+
+/// That report for a run whose caller has gone on.
+pub fn late_kills(outcome: &Outcome, cap: u64, label: &str) -> Option<String> {
+    let (kills, label) = (kills(outcome, cap, "")?, terminal::one_line(label, 200));
+    Some(format!("in the background of an earlier command, `{label}`:\n{kills}\n"))
+}
+
 /// Says what the caller must know of a run, and returns its code.
 pub fn outcome(outcome: &Outcome, cap: u64) -> u8 {
-    if let Some(kills) = outcome.cap_kills(cap) {
-        let hidden = if outcome.code == 0 { ", although it exited 0" } else { "" };
-        let larger = Size::Bytes(cap.saturating_mul(2));
-        say(&format!(
-            "{kills}; the run peaked at {} MiB and is incomplete{hidden}\n\
-             try fewer jobs (such as -j2), or a larger cap: beekeeper run --max {larger} -- COMMAND",
-            outcome.peak >> 20
-        ));
+    let hidden = if outcome.code == 0 { ", although it exited 0" } else { "" };
+    if let Some(kills) = kills(outcome, cap, hidden) {
+        say(&kills);
     }
     if let Some(immune) = outcome.immune.first() {
         say(&format!("{immune} went over the cap, but runs as another user and was not killed"));

@@ -28,7 +28,11 @@ enum Action {
     /// Start Claude Code, and record the session's role for the guards
     Start(Start),
     /// Show the sessions that were started here in the last 30 days
-    List,
+    List {
+        /// Show only the newest N
+        #[arg(short = 'n', long, value_name = "N")]
+        limit: Option<usize>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -62,7 +66,7 @@ fn here() -> String {
 pub fn run(flags: Flags, json: bool) -> Result<ExitCode> {
     match flags.action {
         Action::Start(start) => Err(become_session(start)?),
-        Action::List => list(json),
+        Action::List { limit } => list(limit.unwrap_or(usize::MAX), json),
     }
 }
 
@@ -80,14 +84,17 @@ fn become_session(start: Start) -> Result<Failure> {
     Ok(Failure::new(format!("cannot start {}: {error}", argv[0].display())).with_code(127))
 }
 
-fn list(json: bool) -> Result<ExitCode> {
+fn list(limit: usize, json: bool) -> Result<ExitCode> {
     let sessions = records()?.list().map_err(|why| {
         Failure::new(format!("cannot read {why}")).hint("upgrade beekeeper, or delete the file")
     })?;
     if sessions.is_empty() && !json {
         terminal::say("no sessions; start one with `beekeeper session start -- claude`");
     }
-    let lines = sessions.iter().map(|session| render(session, json));
+    let lines = sessions
+        .iter()
+        .skip(sessions.len().saturating_sub(limit))
+        .map(|session| render(session, json));
     terminal::print(lines.collect::<Result<String>>()?)?;
     Ok(ExitCode::SUCCESS)
 }

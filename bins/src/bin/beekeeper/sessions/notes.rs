@@ -2,14 +2,16 @@
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use bee::failure::{Failure, Result};
+use bee::units::parse_duration;
 use bee::{places, terminal};
 use guard::sessions::{Note, Notes, Session};
 use jiff::Timestamp;
 
-use crate::lease::own_session;
 use crate::log::local;
+use crate::run::own_session;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -30,11 +32,17 @@ enum Action {
     /// Remove notes that are dealt with, and print them a last time
     Clear {
         /// Their numbers
-        #[arg(required_unless_present = "all", value_name = "NUMBER")]
+        #[arg(required_unless_present_any = ["all", "older_than"], value_name = "N")]
         ids: Vec<u64>,
         /// Every note
         #[arg(long, conflicts_with = "ids")]
         all: bool,
+        /// Every note that is older than this, such as 7d
+        #[arg(long, value_name = "DURATION", value_parser = parse_duration, conflicts_with_all = ["ids", "all"])]
+        older_than: Option<Duration>,
+        /// Print them, and remove none
+        #[arg(long)]
+        dry_run: bool,
     },
 }
 
@@ -42,8 +50,10 @@ pub fn run(flags: Flags, json: bool) -> Result<ExitCode> {
     let notes = Notes { dir: places::state_dir("beekeeper")?.join("notes") };
     match flags.action {
         Action::Add { text } => add(&notes, text.join(" ").trim(), json),
-        Action::List => show(&notes, &[], false, json),
-        Action::Clear { ids, .. } => show(&notes, &ids, true, json),
+        Action::List => show(&notes, &[], None, false, json),
+        Action::Clear { ids, older_than, dry_run, .. } => {
+            show(&notes, &ids, older_than, !dry_run, json)
+        }
     }
 }
 
@@ -66,7 +76,14 @@ fn add(notes: &Notes, text: &str, json: bool) -> Result<ExitCode> {
 }
 
 /// Prints the notes `ids`, or all if there are none. A note is cleared only once it is printed.
-fn show(notes: &Notes, ids: &[u64], clear: bool, json: bool) -> Result<ExitCode> {
+fn show(
+    notes: &Notes,
+    ids: &[u64],
+    older_than: Option<Duration>,
+    clear: bool,
+    json: bool,
+) -> Result<ExitCode> {
+    let age = |note: &Note| Duration::try_from(Timestamp::now().duration_since(note.at)).ok();
     let unreadable = |error| Failure::new(format!("cannot read {error}"));
     let all = notes.list().map_err(unreadable)?;
     if let Some(id) = ids.iter().find(|id| !all.iter().flatten().any(|note| note.id == **id)) {
@@ -80,6 +97,7 @@ fn show(notes: &Notes, ids: &[u64], clear: bool, json: bool) -> Result<ExitCode>
     let mut code = ExitCode::SUCCESS;
     for note in all {
         match note {
+            Ok(note) if age(&note) < older_than => {}
             Ok(note) if ids.is_empty() || ids.contains(&note.id) => {
                 let text =
                     if json { terminal::json_line(&note)? } else { render(&note, &sessions) };

@@ -95,3 +95,20 @@ fn the_user_hears_when_gemini_would_build_uncapped() {
     let startup = sandbox.path("home/.gemini/beekeeper/startup");
     assert_eq!(answer(make().env("BASH_ENV", startup)), Value::Null);
 }
+
+#[test]
+fn a_job_of_beetail_is_guarded_and_the_user_hears_if_it_is_not_capped() {
+    let sandbox = machine();
+    sandbox.write("xdg/config/bee/beekeeper.toml", "kube.production = 'prod'");
+    let job = |agent: &str, line: &str| {
+        let tool = if agent == "gemini" { "mcp_beetail_bgrun" } else { "mcp__beetail__bgrun" };
+        let event = json!({"tool_name": tool, "tool_input": {"command": line}}).to_string();
+        answer(beekeeper(&sandbox, "hook pretooluse --agent").arg(agent).input(&event))
+    };
+    for agent in ["claude", "codex", "gemini"] {
+        assert_mentions(&job(agent, "helm --kube-context prod uninstall a").to_string(), &["deny"]);
+        assert_eq!(job(agent, "make").to_string().contains("not capped"), agent != "claude");
+    }
+    sandbox.write("xdg/config/bee/beetail.toml", "shell = 'beekeeper'");
+    assert_eq!([job("claude", "make"), job("codex", "make")], [Value::Null, Value::Null]);
+}

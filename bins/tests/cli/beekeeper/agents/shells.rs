@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 
 use bee::terminal::quote;
+use serde_json::json;
 
 use super::{BEEKEEPER, beekeeper, machine, program, read, read_json};
-use crate::support::{Program, Sandbox, cannot_run};
+use crate::support::{Program, Sandbox, assert_mentions, cannot_run, wait_until};
 
 fn installed(agent: &str) -> Sandbox {
     let sandbox = machine();
@@ -191,4 +192,86 @@ fn doctor_is_content_in_a_new_terminal_and_inside_gemini() {
         assert!(problems.all(|line| line.contains("not trusted")), "{report}");
         assert!(report.contains("builds are capped"), "{report}");
     }
+}
+
+fn is_held(sandbox: &Sandbox) -> bool {
+    beekeeper(sandbox, "status --json").run().stdout.contains(r#""held":true"#)
+}
+
+#[test]
+fn a_build_in_the_background_keeps_its_slot_and_cap_and_a_kill_is_told_later() {
+    let hog = "touch $OUT/began; await grow; head -c 1000000000 /dev/zero | tail";
+    let beetail =
+        format!("{} run -- make; await began; exit 3", quote(env!("CARGO_BIN_EXE_beetail")));
+    let plain = "make >/dev/null 2>&1 & await began; exit 3";
+    for ((agent, shell), line) in
+        AGENTS.map(|agent| (agent, plain)).into_iter().chain([(AGENTS[0], &*beetail)])
+    {
+        let sandbox = installed(agent);
+        sandbox.stand_in("make", hog);
+        shell(&sandbox, line).env("MEMCAP_MAX", "64M").run().exits(3);
+        assert!(is_held(&sandbox), "{agent}: {line}");
+
+        sandbox.release("grow");
+        let mut said = String::new();
+        wait_until("the kill is told", || {
+            said = shell(&sandbox, "true").run().exits(0).stderr;
+            !said.is_empty()
+        });
+        assert_mentions(&said, &["await began", "64M cap killed", "(tail)", "--max"]);
+        assert_eq!(shell(&sandbox, "true").run().stderr, "");
+        assert!(!is_held(&sandbox), "{agent}: {line}");
+    }
+}
+
+#[test]
+fn a_build_in_the_background_holds_none_of_the_lines_streams_and_ends_with_its_holder() {
+    let sandbox = installed("claude");
+    sandbox.stand_in("make", "exec hang build");
+    let line = "make >/dev/null 2>&1 & await build";
+    let piped = r#""$0" -c "$1" 2>&1 | cat"#;
+    program(&sandbox, "sh").args(["-c", piped, BEEKEEPER, line]).run().exits(0);
+
+    let holder = read_json(&sandbox, "xdg/state/memcap/slots/1.holder")["pid"].to_string();
+    program(&sandbox, "sh").args(["-c", "kill $0", &holder]).run().exits(0);
+    sandbox.wait_for_end_of("build");
+    wait_until("the slot is free", || !is_held(&sandbox));
+}
+
+#[test]
+fn a_background_call_and_a_job_wait_for_an_hour() {
+    let sandbox = installed("claude");
+    let slot = File::open(sandbox.path("xdg/state/memcap/slots/1.lock")).unwrap();
+    slot.lock().unwrap();
+    let announce = |background: bool| {
+        let input = json!({"command": "make", "run_in_background": background});
+        let event = json!({"tool_name": "Bash", "tool_input": input}).to_string();
+        beekeeper(&sandbox, "hook pretooluse").input(&event).run().exits(0).stdout
+    };
+    let waits = |line: Program, wait: &str| {
+        let mut waiting = line.env("MEMCAP_SLOTS", "1").spawn();
+        waiting.wait_until("it waits", |waiting| waiting.stderr().contains("slot 1"));
+        assert_mentions(&waiting.stderr(), &[&format!("waiting up to {wait}")]);
+        waiting.signal(rustix::process::Signal::TERM);
+        waiting.finish().exits(143);
+    };
+    assert_mentions(&announce(true), &[r#""timeout":4200000"#]);
+    waits(claude(&sandbox, "make"), "1h");
+    announce(true);
+    announce(false);
+    waits(claude(&sandbox, "make"), "8m");
+    waits(beekeeper(&sandbox, "-c make"), "1h");
+    waits(beekeeper(&sandbox, "-c make").env("MEMCAP_WAIT", "20m"), "20m");
+}
+
+#[test]
+fn beetails_server_gets_a_shell_that_caps_builds_unless_the_user_chose_one() {
+    let sandbox = installed("claude");
+    sandbox.stand_in(
+        "beetail",
+        r#"for line in make 'echo $BEEKEEPER_RUN'; do "${BEETAIL_SHELL-sh}" -c "$line"; done"#,
+    );
+    assert_eq!(prefix(&sandbox, "beetail mcp").run().exits(0).stdout, "make capped\n\n");
+    sandbox.write("xdg/config/bee/beetail.toml", "shell = 'zsh'");
+    assert_eq!(prefix(&sandbox, "beetail mcp").run().exits(0).stdout, "make \n\n");
 }
