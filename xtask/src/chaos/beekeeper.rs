@@ -1,5 +1,0 @@
-//! Faults under beekeeper.
-
-use super::Trial;
-
-pub const TRIALS: &[Trial] = &[];
