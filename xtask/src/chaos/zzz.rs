@@ -1,5 +1,0 @@
-//! Faults under zzz.
-
-use super::Trial;
-
-pub const TRIALS: &[Trial] = &[];
