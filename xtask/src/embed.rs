@@ -31,7 +31,7 @@ const LIBRARIES: [Library; 5] = [
         example: "embed",
         args: &["repo", "state"],
         prints: "Completed, with 2 commits",
-        optional: &[],
+        optional: &["gix"],
     },
     Library {
         package: "zzz-guard",

@@ -55,6 +55,9 @@ pub enum Error {
     /// A landing met a conflict or failed its check.
     #[error("nothing was landed: {0}")]
     NotLanded(String),
+    /// A landing could neither go on nor be undone.
+    #[error("{0}\nthe landing is cut off; landing again finishes or undoes it")]
+    LandingCutOff(Box<Error>),
     /// A rollback did not leave the tree clean. Everything it touched was saved first.
     #[error("the rollback left changes in the work tree ({0}); is another program writing there?")]
     StillDirty(String),

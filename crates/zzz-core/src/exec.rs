@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, PipeReader, Read, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -104,6 +104,12 @@ pub(crate) struct Output {
 impl Output {
     pub fn succeeded(&self) -> bool {
         matches!(self.exit, Exit::Status(status) if status.success())
+    }
+
+    /// Whether it was ended from outside.
+    pub fn was_cut_off(&self) -> bool {
+        let Exit::Status(status) = self.exit else { return true };
+        [Signal::KILL, Signal::TERM].iter().any(|signal| status.signal() == Some(signal.as_raw()))
     }
 
     /// How it ended and what it printed. The first line stands alone as a summary.

@@ -45,6 +45,14 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
     unless_missing(fs::remove_file(path)).at("remove", path)
 }
 
+/// Removes a file, or a folder with all that is in it.
+pub(crate) fn remove_all(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path).at("remove", path),
+        _ => remove(path),
+    }
+}
+
 /// Treats a file that does not exist as an empty one.
 pub(crate) fn unless_missing<T: Default>(result: io::Result<T>) -> io::Result<T> {
     use io::ErrorKind::{NotADirectory, NotFound};

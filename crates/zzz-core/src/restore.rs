@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use gix::ObjectId;
 
 use crate::error::{Error, RefusalKind, Result};
-use crate::git::{Diff, Objects, Repository, attempts_prefix, is_repository, path_of, records};
+use crate::git::{
+    Change, Objects, Repository, attempts_prefix, is_repository, parse_changes, path_of, records,
+};
 use crate::tree::{attempt_number, files_dir};
 use crate::{Run, Store, files, text};
 
@@ -109,11 +111,10 @@ fn collect(
     names.sort();
     let (mut before, mut after, mut base) = (BTreeMap::new(), BTreeMap::new(), None);
     for (_, name) in &names {
-        let (parent, diff) = changes_of(&repo, run, name)?;
+        let (parent, changes) = changes_of(&repo, run, name)?;
         base = Some(parent);
         // A submodule comes back with its folder, from the run's files.
-        for change in diff.changes.into_iter().filter(|c| c.new.is_none_or(|new| !new.is_gitlink()))
-        {
+        for change in changes.into_iter().filter(|c| c.new.is_none_or(|new| !new.is_gitlink())) {
             before.entry(change.path.clone()).or_insert(change.old);
             after.insert(change.path, change.new);
         }
@@ -128,7 +129,7 @@ fn collect(
 }
 
 /// The commit that an attempt was made on, and what it changed.
-fn changes_of(repo: &Repository, run: &str, name: &str) -> Result<(ObjectId, Diff)> {
+fn changes_of(repo: &Repository, run: &str, name: &str) -> Result<(ObjectId, Vec<Change>)> {
     let id =
         repo.git.call("rev-parse").arg(format!("{}{name}", attempts_prefix(run))).object_id()?;
     let parent = Objects::open(repo)?.commit(id)?.parents.first().copied();
@@ -146,9 +147,7 @@ impl Part {
         let objects = Objects::open(&self.repo)?;
         let tree = objects.commit(head)?.tree;
         let mut in_the_way = Vec::new();
-        for change in
-            Diff::parse(&written).changes.into_iter().filter(|change| change.new.is_some())
-        {
+        for change in parse_changes(&written).into_iter().filter(|change| change.new.is_some()) {
             let exists = self.repo.path(&change.path).symlink_metadata().is_ok();
             if exists && objects.entry(tree, &change.path)?.is_none() {
                 in_the_way.push(change.path);
@@ -176,10 +175,10 @@ impl Part {
             pick?;
         }
         // Only where the merged file is the very one that was saved do its exact bytes apply.
-        let staged = Diff::parse(&git.call("diff-index --cached -z --raw HEAD --").run()?).changes;
+        let staged = parse_changes(&git.call("diff-index --cached -z --raw HEAD --").run()?);
         for (_, name) in self.names.iter().rev() {
             let kept = files_dir(run_dir, name).join(&self.prefix);
-            for change in changes_of(&self.repo, run, name)?.1.changes {
+            for change in changes_of(&self.repo, run, name)?.1 {
                 let copy = kept.join(path_of(&change.path));
                 let merged = staged.binary_search_by(|other| other.path.cmp(&change.path));
                 if copy.is_file() && merged.is_ok_and(|at| staged[at].new == change.new) {

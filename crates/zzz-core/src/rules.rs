@@ -103,7 +103,7 @@ pub(crate) fn note_score(run: &mut Run, iteration: &Iteration, step: &str) {
 }
 
 pub(crate) fn stopped(control: &Control) -> Verdict {
-    let when = if control.is_aborted() { "aborted" } else { "stopped" };
+    let when = if control.is_aborted() { "stopped at once" } else { "stopped" };
     Status::Aborted.because(format!("{when} on request"))
 }
 

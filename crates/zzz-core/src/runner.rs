@@ -46,7 +46,7 @@ impl Turn<'_> {
         self.ui.event(&Event::Transcript { text });
     }
 
-    /// Shows what this turn has used so far. Only the [`Reply`] counts towards limits.
+    /// Shows what this turn has used so far. The [`Reply`] replaces it, unless the run is killed.
     pub fn usage(&mut self, so_far: Tokens) {
         self.ui.event(&Event::Usage { total: self.spent + so_far });
     }

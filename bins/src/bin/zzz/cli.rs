@@ -13,7 +13,7 @@ use crate::values;
 #[derive(Parser)]
 #[command(name = "zzz", version, arg_required_else_help = true)]
 #[command(
-    override_usage = "zzz [OPTIONS] <OBJECTIVE | - | --prompt-file FILE>\n       zzz <COMMAND>"
+    override_usage = "zzz [OPTIONS] <OBJECTIVE | - | --prompt-file FILE | --tasks FILE>\n       zzz <COMMAND>"
 )]
 #[command(
     after_help = "Each setting is also a variable, such as ZZZ_MAX_COST, and a key in ~/.config/bee/zzz.toml.\n\
@@ -63,7 +63,7 @@ pub struct Watching {
 
 #[derive(Args)]
 pub struct Which {
-    /// The run, or the start or end of its id [default: this repository's live or newest]
+    /// The run, or the start or end of its id [default: the live one here, or the newest]
     pub id: Option<String>,
 }
 
@@ -72,11 +72,11 @@ pub struct Prune {
     /// Keep this many of the newest ended runs, whatever their age [default: 20]
     #[arg(long, value_name = "N")]
     pub keep: Option<usize>,
-    /// Keep runs that ended more recently than this [default: 14d]
-    #[arg(long, value_name = "AGE", value_parser = values::age)]
+    /// Remove only runs that ended longer ago than this [default: 14d]
+    #[arg(long, value_name = "DURATION", value_parser = values::age)]
     pub older_than: Option<Duration>,
     /// Remove crashed runs older than this [default: 7d]
-    #[arg(long, value_name = "AGE", value_parser = values::age)]
+    #[arg(long, value_name = "DURATION", value_parser = values::age)]
     pub crashed_older_than: Option<Duration>,
     /// Only say what would be removed
     #[arg(long)]
@@ -125,8 +125,8 @@ pub enum Command {
     },
     /// Review a run: its outcome, each iteration, and what was rolled back
     Show {
-        #[command(flatten)]
-        run: Which,
+        /// The run, or the start or end of its id [default: the newest in this repository]
+        id: Option<String>,
         /// Print the body of a pull request
         #[arg(long, conflicts_with_all = ["html", "json"])]
         markdown: bool,
@@ -136,8 +136,8 @@ pub enum Command {
     },
     /// Rebase a run onto its base branch, run the check again and fast-forward the base
     Land {
-        #[command(flatten)]
-        run: Which,
+        /// The run, or the start or end of its id [default: the newest in this repository]
+        id: Option<String>,
         /// Make one commit of them all
         #[arg(long)]
         squash: bool,
@@ -147,8 +147,12 @@ pub enum Command {
     },
     /// Remove old runs with their attempts, worktrees and merged branches
     Prune(Prune),
-    /// List the runs, newest first
-    List,
+    /// List the runs of every repository, newest first
+    List {
+        /// Only the newest N
+        #[arg(short = 'n', long, value_name = "N")]
+        limit: Option<usize>,
+    },
     /// Bring back work that was rolled back, as uncommitted changes
     Restore {
         /// The run, or the start or end of its id

@@ -17,6 +17,7 @@ mod view;
 use std::process::ExitCode;
 
 use bee::failure::{Failure, Result};
+use jiff::Timestamp;
 use zzz_core::{Error, Landing, Store};
 
 use crate::cli::{Cli, Command, Watching};
@@ -24,10 +25,12 @@ use crate::show::Format;
 
 fn main() -> ExitCode {
     bee::process::intercept();
-    run(bee::cli::parse::<Cli>()).unwrap_or_else(|failure| failure.report("zzz"))
+    // Before `--for` is parsed, so that the view's clock has the whole of it.
+    let began = Timestamp::now();
+    run(bee::cli::parse::<Cli>(), began).unwrap_or_else(|failure| failure.report("zzz"))
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run(cli: Cli, began: Timestamp) -> Result<ExitCode> {
     let watching = match &cli.command {
         None => cli.start.watching,
         Some(Command::Resume { watching, .. }) => *watching,
@@ -36,7 +39,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
     if watching.detach && !cli.detached {
         return detach::launch();
     }
-    let output = night::Output { json: cli.json, plain: watching.plain, is_detached: cli.detached };
+    let output =
+        night::Output { json: cli.json, plain: watching.plain, is_detached: cli.detached, began };
     bee::places::change_dir(&cli.dirs)?;
     let store = Store::new(bee::places::state_dir("zzz")?).map_err(failure)?;
     match cli.command {
@@ -55,21 +59,21 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Err(Failure::usage("attach has no --json").hint("use `zzz show --json`"))
         }
         Some(Command::Attach { run, plain }) => steer::attach(&store, run.id.as_deref(), plain),
-        Some(Command::Show { run, markdown, html }) => {
+        Some(Command::Show { id, markdown, html }) => {
             let asked =
                 [(markdown, Format::Markdown), (html, Format::Html), (cli.json, Format::Json)];
             let format =
                 asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
-            show::show(&store, run.id.as_deref(), format.unwrap_or(Format::Text))
+            show::show(&store, id.as_deref(), format.unwrap_or(Format::Text))
         }
-        Some(Command::Land { run, squash, drop }) => runs::land(
+        Some(Command::Land { id, squash, drop }) => runs::land(
             &store,
-            run.id.as_deref(),
+            id.as_deref(),
             &Landing { squash, drop, ..Landing::default() },
             cli.json,
         ),
         Some(Command::Prune(args)) => runs::prune(&store, &args, cli.json),
-        Some(Command::List) => runs::list(&store, cli.json),
+        Some(Command::List { limit }) => runs::list(&store, limit, cli.json),
         Some(Command::Restore { id, iter }) => runs::restore(&store, &id, iter, cli.json),
     }
 }

@@ -7,6 +7,7 @@ use bee::failure::{Failure, Result};
 use bee::process::StayAwake;
 use bee::signals::{self, Stop};
 use bee::terminal;
+use jiff::Timestamp;
 use zzz_core::{Config, Host, Plan, Run, Session, Status, Store};
 
 use crate::agent::{self, AgentRunner, AgentSettings, Keepers};
@@ -22,6 +23,8 @@ pub struct Output {
     pub json: bool,
     pub plain: bool,
     pub is_detached: bool,
+    /// What the time on display counts from.
+    pub began: Timestamp,
 }
 
 pub fn start(store: Store, args: Start, output: Output) -> Result<ExitCode> {
@@ -87,7 +90,8 @@ fn drive(
         Steer::Abort => control.abort(),
         Steer::Leave => {}
     };
-    let mut view = View::open(Style::choose(output.json, output.plain), &store.run_dir(id), steer);
+    let style = Style::choose(output.json, output.plain);
+    let mut view = View::open(style, &store.run_dir(id), output.began, steer);
     let (control, voice) = (session.control(), view.display.voice());
     let stop = move |stop| match stop {
         Stop::Soon => {

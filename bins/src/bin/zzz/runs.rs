@@ -8,7 +8,7 @@ use bee::units::plural;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
-use zzz_core::{AttemptId, Landing, PruneOptions, Run, Status, Store};
+use zzz_core::{AttemptId, Error, Landing, PruneOptions, Run, Status, Store};
 
 use crate::cli::Prune;
 use crate::{failure, night, pick, summary};
@@ -20,19 +20,19 @@ struct Listed<'a> {
     live: bool,
 }
 
-pub fn list(store: &Store, json: bool) -> Result<ExitCode> {
+pub fn list(store: &Store, limit: Option<usize>, json: bool) -> Result<ExitCode> {
     let listing = store.list().map_err(failure)?;
     let mut text = String::new();
     if !json && !listing.runs.is_empty() {
         text += &row(["ID", "STARTED", "STATUS", "ITERS", "COMMITS", "OBJECTIVE"]);
     }
-    for run in &listing.runs {
+    for run in listing.runs.iter().take(limit.unwrap_or(usize::MAX)) {
         let live = run.status == Status::Running && store.is_live(&run.id);
         text += &if json { json_line(&Listed { run, live })? } else { describe(run, live) };
     }
     terminal::print(text)?;
-    for error in &listing.unreadable {
-        terminal::say(&format!("zzz: {error}"));
+    for unreadable in &listing.unreadable {
+        terminal::say(&format!("zzz: {}", unreadable.error));
     }
     if listing.runs.is_empty() && listing.unreadable.is_empty() {
         terminal::say("zzz: no runs yet");
@@ -116,5 +116,6 @@ pub fn prune(store: &Store, args: &Prune, json: bool) -> Result<ExitCode> {
         terminal::say("zzz: nothing to prune");
     }
     pruned.errors.iter().for_each(|error| terminal::say(&format!("zzz: kept a run: {error}")));
-    Ok(ExitCode::SUCCESS)
+    let has_failed = |error: &Error| matches!(error, Error::Io { .. } | Error::Command { .. });
+    Ok(ExitCode::from(u8::from(pruned.errors.iter().any(has_failed))))
 }

@@ -76,10 +76,10 @@ pub struct Settings {
     no_verify: Option<bool>,
 
     /// Prepare the work tree with this shell command, once; what it adds is never committed
-    #[arg(long, help_heading = "Commits", value_name = "CMD")]
+    #[arg(long, help_heading = "Before and after", value_name = "CMD")]
     setup: Option<String>,
     /// Run this shell command at the end, with the summary as JSON on its stdin
-    #[arg(long, help_heading = "Commits", value_name = "CMD")]
+    #[arg(long, help_heading = "Before and after", value_name = "CMD")]
     notify: Option<String>,
 
     /// Keep only iterations that improve the last number that this shell command prints

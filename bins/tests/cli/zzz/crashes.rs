@@ -148,3 +148,60 @@ fn killed_after_each_of_many_git_commands() {
     }
     finish_and_audit(&night);
 }
+
+#[test]
+fn a_lock_that_a_killed_git_left_on_an_attempt_is_no_obstacle() {
+    let lock = "mkdir -p .git/refs/zzz/$ZZZ_RUN; touch .git/refs/zzz/$ZZZ_RUN/1.1.lock";
+    let night = Night::new(&[&format!("{lock}; {HANG}"), FINISH]);
+    kill(night.spawn_until(night.start(""), "agent"));
+    night.zzz("resume").run().exits(0);
+    assert_mentions(&night.saved(), &["draft"]);
+}
+
+#[test]
+fn a_git_that_is_killed_has_not_found_the_index_empty() {
+    let stage = "echo 'only staged' > a.txt; git add a.txt; echo other > a.txt; echo BLOCKED: x";
+    let night = Night::new(&[stage, FINISH]);
+    night.wrap(
+        "git",
+        r#"case "$DIE $*" in yes*"--cached -z --raw"*) kill -9 $$; esac; exec "$real" "$@""#,
+    );
+    night.start("").env("DIE", "yes").run().exits(1).says(&["SIGKILL"]);
+    night.zzz("resume").run().exits(0);
+    assert_mentions(&night.saved(), &["only staged"]);
+}
+
+#[test]
+fn a_landing_that_is_killed_is_undone_or_finished_by_the_next() {
+    for (hook, check) in
+        [("unused", r#"test -z "$LANDING" || hang here"#), ("reference-transaction", "true")]
+    {
+        let night = Night::new(&[WORK, FINISH]);
+        night.start("--check").arg(check).run().exits(0);
+        let (git, branch) = (night.git(), night.record().branch);
+        git.commit("git switch -q main; echo new > new.txt");
+        let base = git.rev("main");
+        git.sh("git switch -q -");
+        git.hook(hook, r#"[ "$LANDING$1" != yescommitted ] || hang here"#);
+        kill(night.spawn_until(night.zzz("land --squash").env("LANDING", "yes"), "here"));
+        git.sh("echo 'by hand' > mine.txt");
+
+        night.zzz("land --squash").run().exits(0).says(&["cut off", "set aside"]);
+        assert_eq!((git.branch(), git.rev("main~")), ("main".to_owned(), base));
+        assert_eq!(git.rev(&branch), git.rev("main"));
+        git.assert_clean();
+        assert_mentions(&night.saved(), &["by hand"]);
+    }
+}
+
+#[test]
+fn the_tokens_of_a_killed_turn_still_count() {
+    let event = r#"{"type":"assistant","message":{"id":"m","usage":{"input_tokens":700}}}"#;
+    let night = Night::new(&[FINISH]);
+    night.install_agent("claude", &[&format!("echo '{event}'; hang agent")]);
+    let mut running = night.spawn_until(night.zzz("--agent claude").arg("add tests"), "agent");
+    running.wait_until("the usage is stored", |_| night.record().meta["tokens"]["input"] == 700);
+    kill(running);
+    night.zzz("resume --max-tokens 500").run().says(&["limit of 500 tokens"]);
+    assert_eq!(night.turns(), 1);
+}

@@ -146,3 +146,39 @@ fn the_agent_can_stop_tracking_a_file() {
     assert_eq!(night.git().files("HEAD"), [".gitignore", "x"]);
     assert_eq!(night.git().read("a.txt"), "SECRET\n");
 }
+
+#[test]
+fn a_catch_all_rule_that_is_rolled_back_hides_no_later_work() {
+    for setup in
+        ["true", "git rm -q .gitignore; git commit -qm none; echo .env > .git/info/exclude"]
+    {
+        let night = Night::new(&[
+            "echo '*' > .gitignore; mkdir app; echo SECRET > app/first; echo BLOCKED: x",
+            "mkdir -p app; echo code > app/main.c; echo 'DONE: ok'",
+        ]);
+        let git = night.git();
+        git.sh(&format!("{setup}; echo SECRET > .env"));
+        git.sh("mkdir .venv; echo '*' > .venv/.gitignore; echo SECRET > .venv/key");
+        night.run("").exits(0);
+
+        night.assert_iterations(&["failed", "committed"]);
+        assert_eq!(git.sh("git show HEAD:app/main.c"), "code");
+        assert!(!git.reachable("--all").contains("SECRET"));
+        assert!(git.has(".env") && git.has(".venv/key") && !git.has("app/first"));
+        night.restore("1").exits(0);
+        assert_eq!(git.read("app/first"), "SECRET\n");
+    }
+}
+
+#[test]
+fn what_a_committed_catch_all_rule_hides_stays_in_place() {
+    for hook in ["pre-commit", "unused"] {
+        let turn =
+            "printf '*\\n!*.txt\\n' > .gitignore; echo SECRET > key; echo 'chore: allow-list'";
+        let night = Night::new(&[turn, ": > .gitignore; echo BLOCKED: x", FINISH]);
+        night.git().hook(hook, "true");
+        night.run("").exits(0);
+        assert!(!night.git().reachable("--all").contains("SECRET"));
+        assert_eq!(night.git().read("key"), "SECRET\n");
+    }
+}

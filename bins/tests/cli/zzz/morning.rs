@@ -84,3 +84,16 @@ fn pruning_keeps_a_branch_until_it_is_merged() {
         assert_eq!(night.git().refs("refs/heads/zzz").is_empty(), is_landed);
     }
 }
+
+#[test]
+fn each_diff_of_a_page_is_its_own_iteration_s_and_is_capped() {
+    let night = Night::new(&[WORK, "seq 400000 > big; echo 'feat: big'", WORK, FINISH]);
+    assert!(night.admit("seq"));
+    night.run("").exits(0);
+    let page = night.zzz("show --html").run().exits(0).stdout;
+    let steps: Vec<_> = page.split("<details>").skip(1).collect();
+    for (step, line) in steps.iter().zip(["+work 1", "bytes left out", "+work 3", "+last"]) {
+        assert!(step.contains(line) && step.matches("diff --git").count() == 1, "{step:.500}");
+    }
+    assert!(steps.len() == 4 && page.len() < 1_000_000);
+}

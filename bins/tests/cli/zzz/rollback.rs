@@ -189,3 +189,16 @@ fn restore_copes_with_a_file_named_like_a_revision() {
     night.restore("1").exits(0);
     assert_eq!(night.git().read("HEAD"), "draft\n");
 }
+
+#[test]
+fn a_repository_made_in_a_tracked_folder_is_set_aside_and_the_user_s_own_stays() {
+    let night = Night::new(&["git init -q new; echo BLOCKED: x", "echo x > x; echo 'DONE: ok'"]);
+    night.git().commit("mkdir new mine; echo a > new/a; echo a > mine/a");
+    night.git().sh("git init -q mine");
+    night.run("").exits(0);
+
+    let record = night.assert_iterations(&["failed", "committed"]);
+    assert!(night.git().has("mine/.git/HEAD") && night.git().has("new/a"));
+    assert!(!night.git().has("new/.git"));
+    assert!(record.dir.join("attempts/1.1/new/.git/HEAD").exists());
+}

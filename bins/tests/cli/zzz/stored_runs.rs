@@ -105,4 +105,21 @@ fn the_list_is_newest_first() {
     assert_eq!(runs.len(), 2);
     assert_eq!(runs[0]["status"], "completed");
     assert_eq!(runs[1]["id"], ID);
+    assert_eq!(night.zzz("list --json -n 1").run().exits(0).stdout.lines().count(), 1);
+}
+
+#[test]
+fn no_older_run_is_taken_for_a_damaged_one() {
+    let night = Night::new(&[FINISH]);
+    night.run("").exits(0);
+    let id = night.record().id;
+    night.write("bee/zzz/runs/20200101-deadbeef/meta.json", "{");
+    assert_eq!(night.zzz("show").run().exits(0).stderr, "");
+
+    night.write("bee/zzz/runs/29990101-deadbeef/meta.json", "{");
+    night.zzz("show").run().exits(0).says(&[&id, "29990101-deadbeef"]);
+    for command in ["land", "resume", "note hello"] {
+        night.zzz(command).run().exits(2).says(&["29990101-deadbeef", "name the run"]);
+    }
+    night.zzz("land").arg(&id).run().exits(0);
 }

@@ -72,7 +72,8 @@ impl Repository {
                 .with_hooks("fetch --no-tags --no-write-fetch-head .")
                 .arg(format!("{to}:{}", branch_ref(base))),
         };
-        call.within(TIMEOUT).logged().run().map(drop)
+        // Half a checkout would be left in the user's own work tree.
+        call.within(TIMEOUT).uninterrupted().logged().run().map(drop)
     }
 
     /// The work tree that has this branch checked out.
@@ -114,9 +115,8 @@ impl Repository {
 
     /// Deletes a branch if `base` has all its commits and it is checked out nowhere.
     pub(crate) fn delete_if_merged(&self, branch: &str, base: &str) -> Result<()> {
-        if let (Some(tip), Some(base)) = (self.branch_tip(branch)?, self.branch_tip(base)?)
-            && self.is_ancestor(tip, base)?
-        {
+        let is_merged = self.git.call("merge-base --is-ancestor");
+        if is_merged.args([branch, base].map(branch_ref)).answer()?.is_some() {
             self.git.call("branch -D").arg(branch).output()?;
         }
         Ok(())
@@ -217,12 +217,18 @@ impl Repository {
     }
 
     pub(crate) fn delete_attempts(&self, run: &str) -> Result<()> {
-        for (path, _) in self.gitlinks()?.iter().filter(|(path, _)| is_repository(&self.path(path)))
-        {
-            self.open_related(&self.path(path))?.delete_attempts(run)?;
+        if self.root().join(".gitmodules").exists() {
+            for path in self.gitlinks()?.iter().map(|(path, _)| self.path(path)) {
+                if is_repository(&path) {
+                    self.open_related(&path)?.delete_attempts(run)?;
+                }
+            }
         }
         let delete = |name: &String| format!("delete {}{name}\n", attempts_prefix(run));
         let script: String = self.attempt_refs(run)?.iter().map(delete).collect();
+        if script.is_empty() {
+            return Ok(());
+        }
         self.git.call("update-ref --no-deref --stdin").input(script).run().map(drop)
     }
 }

@@ -167,6 +167,12 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// Lets it finish even if this program dies or is interrupted meanwhile.
+    pub fn uninterrupted(mut self) -> Self {
+        (self.runs, self.limits.immunity) = (Runs::Filters, ABORT_IMMUNITY);
+        self
+    }
+
     /// Caps standard output too, for a call whose hooks may print without end.
     pub fn logged(mut self) -> Self {
         self.stdout = Stdout::Log;
@@ -188,7 +194,13 @@ impl<'a> Call<'a> {
         if self.runs != Runs::Anything {
             command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_REPLACE_OBJECTS", "1")]);
         }
-        exec::run(command, &self.input, self.stdout, self.limits).at("run git in", &self.git.dir)
+        let output = exec::run(command, &self.input, self.stdout, self.limits)
+            .at("run git in", &self.git.dir)?;
+        // Plumbing that was cut off has not answered no.
+        if self.runs != Runs::Anything && output.was_cut_off() {
+            return Err(self.failure(output.complaint()));
+        }
+        Ok(output)
     }
 
     pub fn run(&self) -> Result<Vec<u8>> {

@@ -41,6 +41,10 @@ pub(crate) struct Head {
 
 impl Repository {
     pub(crate) fn head(&self) -> Result<Head> {
+        if let Some((branch, commit)) = self.loose_head() {
+            let operations = self.operations()?;
+            return Ok(Head { commit: Some(commit), branch: Some(branch), operations });
+        }
         let both = self.git.call("rev-parse HEAD --symbolic-full-name HEAD --").answer()?;
         let mut lines = both.iter().flat_map(|text| text.lines());
         let commit = lines.next().and_then(|id| id.parse().ok());
@@ -50,6 +54,14 @@ impl Repository {
         };
         let branch = name.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
         Ok(Head { commit, branch, operations: self.operations()? })
+    }
+
+    /// The usual case, read without a process: HEAD names a branch that has a file of its own.
+    fn loose_head(&self) -> Option<(String, ObjectId)> {
+        let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        let branch = head.strip_prefix("ref: refs/heads/")?.strip_suffix('\n')?;
+        let tip = std::fs::read_to_string(self.common_dir.join(branch_ref(branch))).ok()?;
+        Some((branch.to_owned(), tip.strip_suffix('\n')?.parse().ok()?))
     }
 
     fn operations(&self) -> Result<Vec<Operation>> {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use gix::bstr::ByteSlice;
 
 pub(crate) use call::{Git, Oversight};
-pub(crate) use diff::{Change, Diff, Entry};
+pub(crate) use diff::{Change, Entry, parse_changes};
 pub(crate) use head::Head;
 pub(crate) use objects::Objects;
 

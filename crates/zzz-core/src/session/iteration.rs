@@ -166,7 +166,7 @@ impl Session {
         if let Some(objection) = self.tree.objection(&snapshot)? {
             return Ok(Judgement::Objection(objection));
         }
-        if (claim.is_some() || !snapshot.diff.changes.is_empty())
+        if (claim.is_some() || !snapshot.changes.is_empty())
             && let Some(objection) = self.check(&mut snapshot, step, ui)?
         {
             return Ok(Judgement::Objection(objection));
@@ -177,7 +177,7 @@ impl Session {
         self.tree.keep_published(&mut snapshot)?;
         self.run.progress.good = Some(self.tree.good().to_string());
         self.tree.fold(&snapshot, &mut step.attempts)?;
-        if snapshot.diff.changes.is_empty() {
+        if snapshot.changes.is_empty() {
             let headline = format!("no change: {}", first_line(report));
             let record = self.make_record(
                 step,
@@ -206,7 +206,7 @@ impl Session {
             return Ok(None);
         };
         let best = scores.best;
-        if !snapshot.diff.changes.is_empty() {
+        if !snapshot.changes.is_empty() {
             let score = match self.measure(&metric.command, snapshot, step, ui)? {
                 Ok(score) => *step.score.insert(score),
                 Err(objection) => return Ok(Some(Judgement::Objection(objection))),

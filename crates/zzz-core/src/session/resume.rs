@@ -7,6 +7,7 @@ use gix::ObjectId;
 use super::{Session, ensure_can_commit};
 use crate::error::{IoContext, RefusalKind, Result};
 use crate::git::Repository;
+use crate::land::Underway;
 use crate::store::{FORMAT_VERSION, HEARTBEAT, Journal};
 use crate::tree::{Protection, WorkTree};
 use crate::{Config, Host, Outcome, Run, Status, TaskState, Ui, rules};
@@ -82,6 +83,7 @@ impl Session {
         }
         (run.status, run.ended_at, run.stop_cause) = (Status::Running, None, None);
         (run.progress.good, run.progress.unsettled) = (Some(good.to_string()), false);
+        Underway::forget(&host.store, &id)?;
         tree_lock.sign(&id)?;
         host.store.save(&run)?;
         Ok(Self {

@@ -1,6 +1,6 @@
 //! Getting an answer from the agent, through usage limits and passing errors.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
@@ -10,10 +10,11 @@ use crate::error::Result;
 use crate::rules::{self, Verdict};
 use crate::store::Note;
 use crate::text::prompt::{Prompt, Situation};
-use crate::{Ending, Event, Phase, Runner, Status, Tokens, Turn, Ui};
+use crate::{Ending, Event, Phase, Run, Runner, Status, Tokens, Turn, Ui};
 
 /// A limit that names no reset time is asked again for this long.
 const LONGEST_BLIND_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+const USAGE_SAVED_EVERY: Duration = Duration::from_secs(1);
 
 impl Session {
     /// Returns the agent's final message.
@@ -109,6 +110,18 @@ impl Session {
             Phase::Working
         };
         ui.event(&Event::Phase { iter, phase });
+        let mut saved_at: Option<Instant> = None;
+        // What the turn has used so far must count even if a kill keeps the reply from coming.
+        let mut saving_usage = |event: &Event<'_>| {
+            if let Event::Usage { total } = event
+                && saved_at.is_none_or(|at| at.elapsed() >= USAGE_SAVED_EVERY)
+            {
+                // A disk that refuses this stops the run after the turn.
+                let _ = self.host.store.save(&Run { tokens: *total, ..run.clone() });
+                saved_at = Some(Instant::now());
+            }
+            ui.event(event);
+        };
         let reply = runner.run(Turn {
             prompt: &prompt.to_string(),
             dir: self.tree.repo.root(),
@@ -117,7 +130,7 @@ impl Session {
             timeout: run.config.timeout,
             control: &self.control,
             spent: run.tokens,
-            ui,
+            ui: &mut saving_usage,
         });
         if reply.tokens != Tokens::default() {
             step.tokens += reply.tokens;

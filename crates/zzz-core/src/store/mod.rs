@@ -2,7 +2,9 @@
 
 mod inbox;
 mod journal;
+mod listing;
 mod lock;
+#[cfg(feature = "git")]
 mod prune;
 mod run;
 mod wire;
@@ -17,7 +19,9 @@ use serde::Deserialize;
 pub(crate) use inbox::{Inbox, Note};
 pub(crate) use journal::Journal;
 pub use journal::notes_tail;
+pub use listing::{Listing, Unreadable};
 pub(crate) use lock::{HEARTBEAT, Lock};
+#[cfg(feature = "git")]
 pub use prune::{PruneOptions, Pruned};
 pub(crate) use run::{Claim, FORMAT_VERSION, Record};
 pub use run::{Iteration, Outcome, Run, Status, Tokens};
@@ -35,15 +39,6 @@ const LOCK: &str = "lock";
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
-}
-
-/// The runs of a store.
-#[derive(Debug, Default)]
-pub struct Listing {
-    /// Those that could be read, newest first.
-    pub runs: Vec<Run>,
-    /// One error for each that could not.
-    pub unreadable: Vec<Error>,
 }
 
 impl Store {
@@ -73,10 +68,10 @@ impl Store {
 
     /// Reads the run with this id, or the only one whose id starts or ends so.
     pub fn load(&self, id: &str) -> Result<Run> {
-        let mut ids = self.ids()?;
-        if ids.iter().any(|known| known == id) {
+        if Path::new(id).file_name() == Some(id.as_ref()) && self.run_dir(id).join(META).exists() {
             return self.read(id);
         }
+        let mut ids = self.ids()?;
         ids.retain(|known| !id.is_empty() && (known.starts_with(id) || known.ends_with(id)));
         let reason = match ids.as_slice() {
             [only] => return self.read(only),
@@ -89,20 +84,15 @@ impl Store {
     /// Reads every run. A damaged one hides no other.
     pub fn list(&self) -> Result<Listing> {
         let mut listing = Listing::default();
-        for run in self.ids()?.par_iter().map(|id| self.read(id)).collect::<Vec<_>>() {
+        let read = |id: String| self.read(&id).map_err(|error| Unreadable { id, error });
+        for run in self.ids()?.into_par_iter().map(read).collect::<Vec<_>>() {
             match run {
                 Ok(run) => listing.runs.push(run),
-                Err(error) => listing.unreadable.push(error),
+                Err(unreadable) => listing.unreadable.push(unreadable),
             }
         }
         listing.runs.sort_by_key(|run| Reverse(run.started_at));
         Ok(listing)
-    }
-
-    /// The runs that were started in, or work in, the work tree with this root, newest first.
-    pub fn runs_in(&self, root: &Path) -> Result<Vec<Run>> {
-        let belongs = |run: &Run| run.repo_root == root || run.main_root.as_deref() == Some(root);
-        Ok(self.list()?.runs.into_iter().filter(belongs).collect())
     }
 
     /// Whether a process is driving this run now.

@@ -1,14 +1,15 @@
 //! Removing old runs.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Run, Status, Store};
-use crate::Mode;
-use crate::error::{Error, IoContext, RefusalKind, Result};
+use super::{META, Run, Status, Store};
+use crate::error::{Error, RefusalKind, Result};
 use crate::git::Repository;
+use crate::{Mode, files};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -57,9 +58,13 @@ impl Store {
     /// has uncommitted changes, or a branch with commits that its base lacks.
     pub fn prune(&self, options: &PruneOptions, now: Timestamp) -> Result<Pruned> {
         let listing = self.list()?;
-        let mut pruned = Pruned { errors: listing.unreadable, ..Pruned::default() };
+        let errors = listing.unreadable.into_iter().map(|unreadable| unreadable.error).collect();
+        let mut pruned = Pruned { errors, ..Pruned::default() };
+        let mut repositories = HashMap::new();
         for run in due(&listing.runs, options, now).filter(|run| !self.is_live(&run.id)) {
-            match self.remove(run, options) {
+            let root = run.main_root.as_ref().unwrap_or(&run.repo_root);
+            let main = repositories.entry(root).or_insert_with(|| Repository::open(root).ok());
+            match self.remove(run, main.as_ref(), options) {
                 Ok(worktree) => {
                     let killed = run.status == Status::Running;
                     if killed { &mut pruned.reaped } else { &mut pruned.removed }
@@ -72,17 +77,23 @@ impl Store {
         Ok(pruned)
     }
 
-    fn remove(&self, run: &Run, options: &PruneOptions) -> Result<Option<PathBuf>> {
+    /// `main` is the work tree that the run was started from, unless that is gone.
+    fn remove(
+        &self,
+        run: &Run,
+        main: Option<&Repository>,
+        options: &PruneOptions,
+    ) -> Result<Option<PathBuf>> {
         let _lock = self.lock(&run.id)?;
         let worktree = run.worktree.clone().filter(|path| options.worktrees && path.exists());
-        let roots = [Some(&run.repo_root), run.main_root.as_ref()];
-        let repo = roots.into_iter().flatten().find_map(|root| Repository::open(root).ok());
-        if let Some(path) = &worktree {
-            let tree = Repository::open(path)?;
+        let tree = worktree.as_deref().map(Repository::open).transpose()?;
+        if let Some(tree) = &tree {
             tree.ensure_clean("commit or remove them, then prune again")?;
             if tree.current_branch()?.is_none() {
-                let reason =
-                    format!("{} has a detached HEAD, whose commits would be lost", path.display());
+                let reason = format!(
+                    "{} has a detached HEAD, whose commits would be lost",
+                    tree.root().display()
+                );
                 return Err(
                     RefusalKind::NoBranch.error(reason, "put them on a branch, then prune again")
                 );
@@ -91,18 +102,20 @@ impl Store {
         if options.dry_run {
             return Ok(worktree);
         }
-        if let Some(repo) = repo {
+        if let Some(repo) = tree.as_ref().or(main) {
             repo.delete_attempts(&run.id)?;
-            if worktree.is_some() {
-                repo.remove_this_worktree()?;
-            }
         }
-        let main = Repository::open(run.main_root.as_ref().unwrap_or(&run.repo_root));
-        if let (Ok(main), Some(base), false) = (main, &run.base_branch, run.mode == Mode::Current) {
+        tree.as_ref().map(Repository::remove_this_worktree).transpose()?;
+        if let (Some(main), Some(base), false) = (main, &run.base_branch, run.mode == Mode::Current)
+        {
             main.delete_if_merged(&run.branch, base)?;
         }
+        // The record goes last, so that a prune that is cut off leaves the run for the next.
         let dir = self.run_dir(&run.id);
-        std::fs::remove_dir_all(&dir).at("remove", &dir)?;
+        for name in files::names_in(&dir)?.iter().filter(|&name| name != META) {
+            files::remove_all(&dir.join(name))?;
+        }
+        files::remove_all(&dir)?;
         Ok(worktree)
     }
 }

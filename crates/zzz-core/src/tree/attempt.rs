@@ -52,9 +52,7 @@ impl WorkTree {
         why: &str,
         attempts: &mut Attempts,
     ) -> Result<PathBuf> {
-        let taken = self.repo.attempt_refs(&attempts.run)?;
-        let last = taken.iter().filter_map(|name| attempt_number(name, attempts.iter)).max();
-        let name = format!("{}.{}", attempts.iter, last.unwrap_or(0) + 1);
+        let name = self.next_attempt(attempts)?;
         let message = format!("zzz: attempt {name} of run {}\n\n{why}\n", attempts.run);
         let commit =
             self.repo.commit_tree(snapshot.tree, &[&[self.good], also].concat(), &message)?;
@@ -66,17 +64,35 @@ impl WorkTree {
         for id in objects.args(["--not", "--remotes"]).id(self.good).text()?.lines() {
             self.objects.sync(id)?;
         }
+        self.unlock_attempt(&attempts.ref_name(&name))?;
         // The empty old value refuses to replace an earlier attempt.
         let create = self.repo.git.call("update-ref").config("core.fsync=reference");
         create.arg(attempts.ref_name(&name)).id(commit).arg("").run()?;
 
         let dir = files_dir(&attempts.run_dir, &name).join(path_of(self.prefix()));
         attempts.saved.insert(name);
-        for change in &snapshot.diff.changes {
+        for change in &snapshot.changes {
             let path = self.repo.path(&change.path);
             self.keep_exact_bytes(change, &path, &dir).at("keep a copy of", &path)?;
         }
         Ok(dir)
+    }
+
+    /// Listing the run's refs instead would take longer with every attempt.
+    fn next_attempt(&self, attempts: &Attempts) -> Result<String> {
+        let mut number = 1;
+        loop {
+            let name = format!("{}.{number}", attempts.iter);
+            if self.repo.resolve(&attempts.ref_name(&name))?.is_none() {
+                return Ok(name);
+            }
+            number += 1;
+        }
+    }
+
+    /// Only this run writes the ref, so a lock on it is that of a git that was killed.
+    pub(super) fn unlock_attempt(&self, ref_name: &str) -> Result<()> {
+        files::remove(&self.repo.common_dir.join(format!("{ref_name}.lock")))
     }
 
     /// Clean filters and line-ending conversion can drop bytes on the way into git.

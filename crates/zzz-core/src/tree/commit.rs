@@ -8,9 +8,9 @@ use gix::ObjectId;
 use super::{Attempts, Owner, Protection, Snapshot, WorkTree};
 use crate::Config;
 use crate::error::Result;
-
 use crate::git::{Locations, branch_ref};
 use crate::text::list;
+use crate::threads::side_by_side;
 
 /// The hooks that a commit runs.
 const HOOKS: &[&str] =
@@ -38,6 +38,7 @@ impl WorkTree {
                 &tips,
                 "zzz: commits made during an iteration",
             )?;
+            self.unlock_attempt(&name)?;
             self.repo.set_ref(&name, kept, "zzz: fold")?;
         }
         self.reattach(&snapshot.head, attempts)?;
@@ -59,25 +60,34 @@ impl WorkTree {
         attempts: &mut Attempts,
     ) -> Result<Result<NewCommit, String>> {
         if config.sign || has_hooks(&snapshot.locations) {
-            return self.commit_with_hooks(snapshot, message, config, protection, attempts);
+            let made = match self.commit_with_hooks(message, config)? {
+                Ok(made) => self.admit(made, snapshot, protection)?,
+                refused => refused,
+            };
+            if made.is_err() {
+                self.keep_only_fixes(snapshot, attempts)?;
+            }
+            return Ok(made);
         }
         // `git commit` would scan the whole tree again.
-        let commit = self.repo.commit_tree(snapshot.tree, &[self.good], message)?;
-        let why = format!("commit: {}", message.lines().next().unwrap_or_default());
-        let update = self.repo.git.call("update-ref -m").args([why, self.own_ref()]);
-        update.id(commit).id(self.good).run()?;
+        let (repo, good, own_ref) = (&self.repo, self.good, self.own_ref());
+        let commit = || -> Result<ObjectId> {
+            let commit = repo.commit_tree(snapshot.tree, &[good], message)?;
+            let why = format!("commit: {}", message.lines().next().unwrap_or_default());
+            repo.git.call("update-ref -m").args([why, own_ref]).id(commit).id(good).run()?;
+            Ok(commit)
+        };
+        let (commit, diff_stat) = side_by_side(commit, || repo.diff_stat(good, snapshot.tree));
+        let (commit, diff_stat) = (commit?, diff_stat?);
         (self.good, self.good_tree) = (commit, snapshot.tree);
         self.settle(snapshot, attempts)?;
-        Ok(Ok(NewCommit { commit, diff_stat: snapshot.diff.stat.clone(), hooked: false }))
+        Ok(Ok(NewCommit { commit, diff_stat, hooked: false }))
     }
 
     fn commit_with_hooks(
-        &mut self,
-        snapshot: &Snapshot,
+        &self,
         message: &str,
         config: &Config,
-        protection: &Protection,
-        attempts: &mut Attempts,
     ) -> Result<Result<NewCommit, String>> {
         self.indexes.publish_work(&self.repo)?;
         let call = self.repo.git.with_hooks("commit --quiet --cleanup=whitespace --file=-");
@@ -88,27 +98,32 @@ impl WorkTree {
             .logged()
             .output()?;
         // The commit stands even if a hook after it failed or hung.
-        let Some(landed) = self.landed()? else {
-            self.keep_only_fixes(snapshot, attempts)?;
-            return Ok(Err(format!(
-                "git commit, or one of its hooks, refused: {}",
-                output.complaint()
-            )));
-        };
-        let by_hooks = self.repo.diff(snapshot.tree, landed.commit)?.changes;
+        let refusal =
+            || format!("git commit, or one of its hooks, refused: {}", output.complaint());
+        Ok(self.landed()?.ok_or_else(refusal))
+    }
+
+    /// Takes the commit back if a hook has added to it what must not be committed.
+    fn admit(
+        &mut self,
+        landed: NewCommit,
+        snapshot: &Snapshot,
+        protection: &Protection,
+    ) -> Result<Result<NewCommit, String>> {
+        let by_hooks = self.repo.diff(snapshot.tree, landed.commit)?;
         let mut forbidden = self.ignored_among(&by_hooks, snapshot)?;
         forbidden.extend(protection.among(&by_hooks).cloned());
         let links = by_hooks.iter().filter(|change| change.new.is_some_and(|new| new.is_gitlink()));
         forbidden.extend(links.map(|change| change.path.clone()));
         if !forbidden.is_empty() {
             self.repo.set_ref(&self.own_ref(), self.good, "zzz: a hook staged too much")?;
-            self.keep_only_fixes(snapshot, attempts)?;
             let paths = list(forbidden);
             return Ok(Err(format!(
                 "a commit hook staged ignored or protected paths, or a repository: {paths}"
             )));
         }
         self.measure_from(landed.commit)?;
+        self.memory.remember_rules(&snapshot.rules)?;
         Ok(Ok(landed))
     }
 
@@ -117,7 +132,7 @@ impl WorkTree {
     fn keep_only_fixes(&mut self, before: &Snapshot, attempts: &mut Attempts) -> Result<()> {
         let after = self.snapshot()?;
         let committed: HashSet<_> = before.changed_paths().collect();
-        let by_hooks = self.repo.diff(before.tree, after.tree)?.changes.into_iter();
+        let by_hooks = self.repo.diff(before.tree, after.tree)?.into_iter();
         let fixes = by_hooks.filter(|change| committed.contains(&change.path));
         let wanted =
             self.repo.overlay(before.tree, &fixes.map(|fix| (fix.path, fix.new)).collect())?;
@@ -131,7 +146,7 @@ impl WorkTree {
         if !self.objects.commit(landed.commit)?.message.to_string().contains(&trailer) {
             return Ok(None);
         }
-        let changes = self.repo.diff(self.good, landed.commit)?.changes;
+        let changes = self.repo.diff(self.good, landed.commit)?;
         let snapshot = self.snapshot()?;
         Ok(self.ignored_among(&changes, &snapshot)?.is_empty().then_some(landed))
     }
@@ -149,7 +164,7 @@ impl WorkTree {
         }
         Ok(Some(NewCommit {
             commit,
-            diff_stat: self.repo.diff(self.good, commit)?.stat,
+            diff_stat: self.repo.diff_stat(self.good, commit)?,
             hooked: true,
         }))
     }

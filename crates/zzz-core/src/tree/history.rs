@@ -8,7 +8,7 @@ use gix::objs::WriteTo;
 
 use super::{Owner, Snapshot, WorkTree};
 use crate::error::{IoContext, Result};
-use crate::git::{Change, Diff};
+use crate::git::{Change, parse_changes};
 
 impl WorkTree {
     /// HEAD and the run's branch, where they have left the last good commit. Ignored files are
@@ -29,8 +29,8 @@ impl WorkTree {
         let list = list.args(tips.iter().map(ObjectId::to_string)).args(["--not", "--remotes"]);
         let commits = list.id(self.good).text()?;
         let added = "diff-tree --stdin -r -m --root -z --raw --no-commit-id --diff-filter=A";
-        let added = Diff::parse(&self.repo.git.call(added).input(format!("{commits}\n")).run()?);
-        let ignored = self.ignored_among(&added.changes, snapshot)?;
+        let added = parse_changes(&self.repo.git.call(added).input(format!("{commits}\n")).run()?);
+        let ignored = self.ignored_among(&added, snapshot)?;
         if ignored.is_empty() {
             return Ok(tips);
         }
@@ -79,7 +79,7 @@ impl WorkTree {
         let differences = |from| -> Result<Vec<Change>> {
             // A damaged index holds nothing to keep.
             let diff = self.repo.git.call("diff-index --cached -z --raw").id(from).output()?;
-            Ok(Diff::parse(&diff.data).changes)
+            Ok(parse_changes(&diff.data))
         };
         let mut staged = differences(snapshot.head.commit.unwrap_or(self.good))?;
         if staged.is_empty() {

@@ -63,6 +63,11 @@ impl Rules {
                 .any(|folder| self.last_word(folder, true) == Some(true))
     }
 
+    /// Whether a rule such as `*` ignores any new name in the root.
+    pub fn has_catch_all(&self) -> bool {
+        self.ignores(b"Any0name", false)
+    }
+
     /// Whether a `!` rule names the path.
     pub fn includes(&self, path: &[u8], is_dir: bool) -> bool {
         self.last_word(path, is_dir) == Some(false)

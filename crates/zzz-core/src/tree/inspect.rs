@@ -24,7 +24,7 @@ impl WorkTree {
         if let Some(objection) = self.undone_work(snapshot)? {
             return Ok(Some(objection));
         }
-        let changes = &snapshot.diff.changes;
+        let changes = &snapshot.changes;
         let objections = [
             (
                 &snapshot.nested,
@@ -81,7 +81,7 @@ impl WorkTree {
         let Some(fork) = fork.and_then(|id| id.parse().ok()).filter(|_| is_on_branch) else {
             return Ok(Some(objection));
         };
-        for earlier in self.repo.diff(fork, good)?.changes {
+        for earlier in self.repo.diff(fork, good)? {
             let now = self.objects.entry(snapshot.tree, &earlier.path)?;
             if self.drops(&earlier, now)? {
                 return Ok(Some(objection));

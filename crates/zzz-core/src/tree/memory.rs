@@ -43,11 +43,23 @@ impl IgnoreMemory {
 
     /// Whether a path that `now` does not ignore must be treated as ignored all the same.
     pub fn covers(&self, path: &[u8], is_dir: bool, now: &Rules) -> bool {
-        let seen = |path: &[u8]| self.paths.contains(path.as_bstr());
-        seen(&with_slash(path, is_dir))
-            || folders_above(path).any(seen)
+        self.has_seen(&with_slash(path, is_dir))
+            || folders_above(path).any(|folder| self.has_seen(folder))
             || (self.rules.iter().any(|rules| rules.ignores(path, is_dir))
                 && !now.includes(path, is_dir))
+    }
+
+    pub fn has_seen(&self, marked: &[u8]) -> bool {
+        self.paths.contains(marked.as_bstr())
+    }
+
+    /// Whether the rules have gained a catch-all since the tree was last known to be good.
+    pub fn is_new_catch_all(&self, now: &Rules) -> bool {
+        now.has_catch_all() && self.has_rules() && !self.rules.iter().any(Rules::has_catch_all)
+    }
+
+    fn has_rules(&self) -> bool {
+        self.rules[0].texts().next().is_some()
     }
 
     pub fn has_paths_below(&self, folder: &[u8]) -> bool {
@@ -55,8 +67,11 @@ impl IgnoreMemory {
         self.paths.range(folder.clone()..).next().is_some_and(|path| path.starts_with(&folder))
     }
 
-    pub fn remember_paths(&mut self, paths: &[BString]) -> Result<()> {
-        let new: Vec<_> = paths.iter().filter(|path| !self.paths.contains(*path)).collect();
+    pub fn remember_paths<'a>(
+        &mut self,
+        paths: impl IntoIterator<Item = &'a BString>,
+    ) -> Result<()> {
+        let new: Vec<_> = paths.into_iter().filter(|path| !self.paths.contains(*path)).collect();
         if !new.is_empty() {
             files::append(&self.dir.join(PATHS), &terminated(new.iter().copied()))?;
             self.paths.extend(new.into_iter().cloned());
@@ -66,8 +81,7 @@ impl IgnoreMemory {
 
     /// Keeps the rules of a tree that is known to be good.
     pub fn remember_rules(&mut self, now: &Rules) -> Result<()> {
-        let is_first = self.rules[0].texts().next().is_none();
-        let slot = usize::from(!is_first);
+        let slot = usize::from(self.has_rules());
         if !self.rules.contains(now) {
             let fields = now.texts().flat_map(|(folder, text)| [folder, text]);
             files::write_atomically(&self.dir.join(RULES[slot]), &terminated(fields))?;

@@ -15,7 +15,6 @@ use gix::bstr::BString;
 use super::index::clear_stale_locks;
 use super::memory::with_slash;
 use super::snapshot::Untracking;
-
 use super::{Attempts, Owner, Snapshot, WorkTree, ignore};
 use crate::error::{Error, Result};
 use crate::git::{Change, Entry, Head, is_repository, path_of};
@@ -31,6 +30,8 @@ impl WorkTree {
         self.clear_stale_locks()?;
         self.roll_back_submodules(self.good_tree, why, attempts)?;
         let mut snapshot = self.snapshot_with(Untracking::Overrule)?;
+        // The rule may be in a file that git does not track, and then nothing else differs.
+        snapshot.unstorable.append(&mut snapshot.swept);
         let mut also = self.stray_commits(&snapshot)?;
         also.extend(self.staged_only(&snapshot)?);
         if !also.is_empty() && self.matches(&snapshot, self.good_tree) {
@@ -72,7 +73,7 @@ impl WorkTree {
                 return Ok(snapshot);
             }
             let dir = self.save(&snapshot, &std::mem::take(&mut also), why, attempts)?;
-            let undo = self.repo.diff(snapshot.tree, target)?.changes;
+            let undo = self.repo.diff(snapshot.tree, target)?;
             self.unlock_folders(&undo);
             self.clear_the_way(&snapshot, &undo, &dir, attempts)?;
             let merge = self.repo.git.call("read-tree -m -u").index(&self.indexes.work);
@@ -129,6 +130,9 @@ impl WorkTree {
             })
             .collect();
         paths.extend_from_slice(&snapshot.unstorable);
+        if undo.iter().any(|change| change.path == ignore::IGNORE_FILE) {
+            paths.extend_from_slice(&snapshot.swept);
+        }
         for change in undo.iter().filter(|change| change.old.is_none()) {
             let folder = with_slash(&change.path, true);
             let in_the_way = |ignored: &&BString| {

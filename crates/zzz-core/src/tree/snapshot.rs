@@ -12,7 +12,7 @@ use super::tracked::Survey;
 use super::untracked::Untracked;
 use super::{Owner, WorkTree};
 use crate::error::Result;
-use crate::git::{Diff, Head, Locations, Repository, is_repository, path_of, records};
+use crate::git::{Change, Head, Locations, Repository, is_repository, path_of, records};
 use crate::threads::side_by_side;
 
 const LARGEST_IGNORE_FILE: u64 = 16 << 20;
@@ -30,7 +30,7 @@ pub(super) enum Untracking {
 pub(crate) struct Snapshot {
     pub tree: ObjectId,
     /// From the last good commit.
-    pub diff: Diff,
+    pub changes: Vec<Change>,
     pub(super) head: Head,
     pub(super) untracking: Untracking,
     /// Repositories that are not submodules.
@@ -40,6 +40,8 @@ pub(crate) struct Snapshot {
     pub(super) dirty_submodules: Vec<BString>,
     pub(super) ignored: Vec<BString>,
     pub(super) exposed: Vec<BString>,
+    /// New paths that only a new catch-all rule hides. They go with it if it is undone.
+    pub(super) swept: Vec<BString>,
     pub(super) rules: Rules,
     pub(super) locations: Locations,
 }
@@ -51,7 +53,7 @@ impl Snapshot {
     }
 
     pub(super) fn changed_paths(&self) -> impl Iterator<Item = &BString> {
-        let changes = self.diff.changes.iter().map(|change| &change.path);
+        let changes = self.changes.iter().map(|change| &change.path);
         changes.chain(&self.nested).chain(&self.unstorable).chain(&self.dirty_submodules)
     }
 }
@@ -68,11 +70,19 @@ impl WorkTree {
     pub fn learn_ignored(&mut self) -> Result<()> {
         let scan = self.scan()?;
         self.memory.remember_rules(&scan.rules)?;
+        self.adopt(&scan.untracked)?;
         self.submodules.values_mut().try_for_each(Self::learn_ignored)
+    }
+
+    /// What would be taken for an agent's doing is the user's from now on.
+    fn adopt(&mut self, untracked: &Untracked) -> Result<()> {
+        self.memory.remember_paths(untracked.swept.iter().chain(&untracked.inner_gits))
     }
 
     /// Treats all that is untracked now as ignored: it is never committed and never removed.
     pub fn keep_out_untracked(&mut self) -> Result<()> {
+        let scan = self.scan()?;
+        self.adopt(&scan.untracked)?;
         let listed = self
             .repo
             .git
@@ -111,7 +121,8 @@ impl WorkTree {
         }
         let strangers = std::mem::take(&mut survey.strangers);
         let untracked = Untracked::sort(&self.repo, strangers, &mut rules, &self.memory)?;
-        self.memory.remember_paths(&untracked.ignored)?;
+        let is_lasting = |path: &&BString| !untracked.swept.contains(*path);
+        self.memory.remember_paths(untracked.ignored.iter().filter(is_lasting))?;
         survey.gitlinks.retain(|(path, _)| is_repository(&self.repo.path(path)));
         for (path, commit) in &survey.gitlinks {
             self.follow_submodule(path, *commit)?;
@@ -157,11 +168,12 @@ impl WorkTree {
             }
             suspects.push(path);
         }
+        nested.extend(untracked.inner_gits);
 
-        let tree = self.stage(&displaced, &mut suspects)?;
+        let (tree, changes) = self.stage(&displaced, &mut suspects)?;
         Ok(Snapshot {
             tree,
-            diff: repo.diff(self.good_tree, tree)?,
+            changes,
             head: head?,
             untracking,
             nested,
@@ -169,6 +181,7 @@ impl WorkTree {
             dirty_submodules,
             ignored: untracked.ignored,
             exposed: untracked.exposed,
+            swept: untracked.swept.into_iter().collect(),
             rules,
             locations,
         })
@@ -184,10 +197,14 @@ impl WorkTree {
         Ok(records(&removed).filter(|path| rules.ignores(path, false)).map(BString::from).collect())
     }
 
-    fn stage(&mut self, removed: &[BString], updated: &mut [BString]) -> Result<ObjectId> {
+    fn stage(
+        &mut self,
+        removed: &[BString],
+        updated: &mut [BString],
+    ) -> Result<(ObjectId, Vec<Change>)> {
         self.indexes.reset_work()?;
         if removed.is_empty() && updated.is_empty() {
-            return Ok(self.good_tree);
+            return Ok((self.good_tree, Vec::new()));
         }
         let git = |words| self.repo.git.call(words).index(&self.indexes.work);
         if !removed.is_empty() {

@@ -121,6 +121,9 @@ impl Walk<'_> {
         }
         survey.all_tracked.extend(key.filter(|_| strangers.is_empty()));
         for stranger in strangers {
+            if stranger == b".git" && prefix.is_empty() {
+                continue;
+            }
             if stranger == IGNORE_FILE {
                 survey.ignore_files.push((prefix.into(), None));
             }
@@ -193,7 +196,7 @@ impl Walk<'_> {
         for item in Dir::new(dir)? {
             let item = item?;
             let name = item.file_name().to_bytes();
-            if !matches!(name, b"." | b".." | b".git") && !tracked.contains(&self.spelling(name)) {
+            if !matches!(name, b"." | b"..") && !tracked.contains(&self.spelling(name)) {
                 strangers.push(name.to_vec());
             }
         }

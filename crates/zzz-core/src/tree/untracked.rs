@@ -1,5 +1,6 @@
 //! Sorting what is not tracked into new work, ignored files and other repositories.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 
@@ -14,10 +15,14 @@ use crate::git::{Repository, is_repository};
 pub(super) struct Untracked {
     pub files: Vec<BString>,
     pub repositories: Vec<BString>,
+    /// Each `.git` in a tracked folder that was not there when the tree was good.
+    pub inner_gits: Vec<BString>,
     /// Ignored now or earlier. Folders end in a slash, and are not entered.
     pub ignored: Vec<BString>,
     /// Those of `ignored` that git no longer ignores.
     pub exposed: Vec<BString>,
+    /// Those of `ignored` that are new, and hidden by a catch-all rule that is new too.
+    pub swept: BTreeSet<BString>,
 }
 
 impl Untracked {
@@ -29,7 +34,12 @@ impl Untracked {
         memory: &IgnoreMemory,
     ) -> Result<Self> {
         let mut sorted = Self::default();
+        let is_sweeping = memory.is_new_catch_all(rules);
         while let Some(path) = paths.pop() {
+            if path.ends_with(b"/.git") {
+                sorted.inner_gits.extend(Some(path).filter(|path| !memory.has_seen(path)));
+                continue;
+            }
             let on_disk = repo.path(&path);
             let kind = match on_disk.symlink_metadata() {
                 Err(error) if is_out_of_reach(&error) => continue,
@@ -37,6 +47,12 @@ impl Untracked {
             };
             let marked = with_slash(&path, kind.is_dir());
             if rules.ignores(&path, kind.is_dir()) {
+                if is_sweeping
+                    && !memory.covers(&path, kind.is_dir(), rules)
+                    && !memory.has_paths_below(&path)
+                {
+                    sorted.swept.insert(marked.clone());
+                }
                 sorted.ignored.push(marked);
             } else if memory.covers(&path, kind.is_dir(), rules) {
                 sorted.exposed.push(marked.clone());

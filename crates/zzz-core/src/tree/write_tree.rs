@@ -3,47 +3,51 @@
 //! That command rewrites the whole index, which in a large repository costs as much as staging.
 //! Here only the folders that changed are rebuilt, and git stores them.
 
-use std::collections::BTreeMap;
-
 use gix::ObjectId;
-use gix::bstr::BString;
 use gix::index::State;
 
 use super::WorkTree;
 use crate::error::{Error, Result};
-use crate::git::Entry;
+use crate::git::{Change, Entry};
 
 impl WorkTree {
-    pub(super) fn write_tree(&mut self) -> Result<ObjectId> {
+    /// Returns the tree, and its changes from the last good commit.
+    pub(super) fn write_tree(&mut self) -> Result<(ObjectId, Vec<Change>)> {
         let (good, work) =
             (self.indexes.read_good(&self.repo)?, self.indexes.read_work(&self.repo)?);
-        let edits = differences(&good, &work);
-        if edits.is_empty() {
-            return Ok(self.good_tree);
+        let changes = differences(&good, &work);
+        if changes.is_empty() {
+            return Ok((self.good_tree, changes));
         }
-        let (root, listing) = self.objects.edited_trees(self.good_tree, &edits)?;
+        let (root, listing) = self.objects.edited_trees(self.good_tree, &changes)?;
         let stored = self.repo.git.call("mktree -z --batch --missing").input(listing).text()?;
         if !stored.ends_with(&root.to_string()) {
             return Err(Error::damaged(&self.indexes.work, "git made another tree of it than zzz"));
         }
-        Ok(root)
+        Ok((root, changes))
     }
 }
 
 /// Both indexes are sorted by path and have no conflicts.
-fn differences(old: &State, new: &State) -> BTreeMap<BString, Option<Entry>> {
+fn differences(old: &State, new: &State) -> Vec<Change> {
     let entry = |entry: &gix::index::Entry| Entry { mode: entry.mode.bits(), id: entry.id };
-    let mut edits = BTreeMap::new();
+    let removal = |gone: &gix::index::Entry| Change {
+        path: gone.path(old).to_owned(),
+        old: Some(entry(gone)),
+        new: None,
+    };
+    let mut changes = Vec::new();
     let mut olds = old.entries().iter().peekable();
     for now in new.entries() {
         let path = now.path(new);
         while let Some(gone) = olds.next_if(|then| then.path(old) < path) {
-            edits.insert(gone.path(old).to_owned(), None);
+            changes.push(removal(gone));
         }
-        if olds.next_if(|then| then.path(old) == path).map(entry) != Some(entry(now)) {
-            edits.insert(path.to_owned(), Some(entry(now)));
+        let then = olds.next_if(|then| then.path(old) == path).map(entry);
+        if then != Some(entry(now)) {
+            changes.push(Change { path: path.to_owned(), old: then, new: Some(entry(now)) });
         }
     }
-    edits.extend(olds.map(|gone| (gone.path(old).to_owned(), None)));
-    edits
+    changes.extend(olds.map(removal));
+    changes
 }

@@ -87,18 +87,19 @@ fn plots(report: &Report<'_>) -> String {
 fn steps(report: &Report<'_>) -> String {
     let run = report.run;
     let repo = Repository::discover(run.main_root.as_ref().unwrap_or(&run.repo_root)).ok();
+    let commits: Vec<_> =
+        report.iterations.iter().filter_map(|row| row.commit.as_deref()).collect();
+    let mut patches = repo.iter().flat_map(|repo| repo.patches(&commits, DIFF_BYTES));
     let mut html = String::new();
     for iteration in &report.iterations {
         let body = match &iteration.commit {
             Some(_) if html.len() > ALL_DIFFS_BYTES => {
                 "The page has no room for more diffs.".to_owned()
             }
-            Some(commit) => {
-                match repo.as_ref().and_then(|repo| repo.patch(commit, DIFF_BYTES).ok()?) {
-                    Some(patch) => patch.lines().map(diff_line).collect(),
-                    None => "The repository no longer has this commit.".to_owned(),
-                }
-            }
+            Some(_) => match patches.next().flatten() {
+                Some(patch) => patch.lines().map(diff_line).collect(),
+                None => "The repository no longer has this commit.".to_owned(),
+            },
             None => escape(iteration.err.as_deref().unwrap_or("Nothing changed.")),
         };
         let (iter, word, subject) =

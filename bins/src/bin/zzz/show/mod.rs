@@ -32,7 +32,7 @@ pub struct Report<'a> {
 }
 
 pub fn show(store: &Store, id: Option<&str>, format: Format) -> Result<ExitCode> {
-    let run = pick::newest(store, id)?;
+    let run = pick::shown(store, id)?;
     let report = Report::of(&run, store)?;
     terminal::print(match format {
         Format::Json => terminal::json_line(&report)?,

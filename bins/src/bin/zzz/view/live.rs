@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, select};
 use jiff::Timestamp;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
-use ratatui::crossterm::execute;
+use ratatui::crossterm::{cursor, execute};
 
 use super::screen::Screen;
 use super::{Message, Steer};
@@ -33,16 +33,25 @@ pub(super) fn show(
     steer: &dyn Fn(Steer),
 ) -> io::Result<()> {
     let mut screen = Screen::new(is_guest, bee::places::from_env("NO_COLOR").is_none());
-    let ended = bee::full_screen::with(|terminal| {
-        let _ = execute!(io::stdout(), EnableBracketedPaste);
-        let closed = run(terminal, &mut screen, messages, steer);
-        let _ = execute!(io::stdout(), DisableBracketedPaste);
-        closed
-    });
-
+    let ended = hold_terminal(|terminal| run(terminal, &mut screen, messages, steer));
     // The screen is gone, and what zzz said on it is still wanted in the morning.
     screen.said().for_each(bee::terminal::say);
     ended
+}
+
+/// A panic on any thread gives the terminal back too.
+fn hold_terminal(show: impl FnOnce(&mut DefaultTerminal) -> io::Result<()>) -> io::Result<()> {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show);
+        report(panic);
+    }));
+    bee::full_screen::with(|terminal| {
+        let _ = execute!(io::stdout(), EnableBracketedPaste);
+        let closed = show(terminal);
+        let _ = execute!(io::stdout(), DisableBracketedPaste);
+        closed
+    })
 }
 
 fn run(
@@ -75,3 +84,7 @@ fn run(
         next_frame = next_frame.min(Instant::now() + FRAME);
     }
 }
+
+#[cfg(test)]
+#[path = "live_tests.rs"]
+mod tests;

@@ -13,6 +13,7 @@ use std::thread::JoinHandle;
 
 use bee::terminal;
 use crossbeam_channel::Sender;
+use jiff::Timestamp;
 use zzz_core::{Event, Ui};
 
 pub use feed::FeedReader;
@@ -99,12 +100,17 @@ pub struct View {
 }
 
 impl View {
-    pub fn open(style: Style, run_dir: &Path, steer: impl Fn(Steer) + Send + 'static) -> Self {
+    pub fn open(
+        style: Style,
+        run_dir: &Path,
+        began: Timestamp,
+        steer: impl Fn(Steer) + Send + 'static,
+    ) -> Self {
         let display = Display::open(style, false, steer);
         Self {
             display,
             json: style == Style::Json,
-            narrator: Narrator::default(),
+            narrator: Narrator::new(began),
             feed: FeedWriter::create(run_dir),
         }
     }

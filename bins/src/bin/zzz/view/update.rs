@@ -76,20 +76,23 @@ pub fn between(from: Timestamp, to: Timestamp) -> Duration {
     to.duration_since(from).try_into().unwrap_or_default()
 }
 
-#[derive(Default)]
 pub struct Narrator {
     status: Status,
     has_doubted_cost: bool,
 }
 
 impl Narrator {
+    pub fn new(since: Timestamp) -> Self {
+        Self { status: Status { since, ..Status::default() }, has_doubted_cost: false }
+    }
+
     pub fn tell(&mut self, event: &Event<'_>) -> Vec<Update> {
         let status = &mut self.status;
         let mut updates = Vec::new();
         let mut say = |line: String| updates.push(Update::Line(line));
         match event {
             Event::Started { run } => {
-                *status = Status::of(run, Timestamp::now());
+                *status = Status::of(run, status.since);
                 say(format!(
                     "zzz: run {} on {} in {}",
                     run.id,

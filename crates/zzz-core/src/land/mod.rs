@@ -1,13 +1,21 @@
 //! Bringing a run's commits onto the branch that it started from.
 
+mod underway;
+
 use gix::ObjectId;
 
-use crate::error::{Error, RefusalKind, Result};
+use underway::Tree;
+pub(crate) use underway::Underway;
+
+use crate::error::{Error, IoContext, RefusalKind, Result};
 use crate::exec::Stdout;
-use crate::git::{Repository, attempts_prefix, branch_ref, records};
+use crate::git::{Repository, records};
 use crate::text::{self, first_line};
 use crate::tree::{Attempts, WorkTree};
 use crate::{CommitMessage, Control, Host, Mode, Run};
+
+/// A commit, with its iteration if it is the run's own.
+type Pick = (String, Option<u32>);
 
 /// How [`Host::land`] shapes the commits.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +46,8 @@ impl Host {
     /// base. After a conflict or a failed check, both branches and the work tree are as before.
     ///
     /// The work is done on a detached HEAD in the run's own work tree, which has the ignored
-    /// files that the check may need.
+    /// files that the check may need. A landing that a kill or a full disk has cut off is first
+    /// finished, if the base had moved, or else undone.
     pub fn land(&self, id: &str, landing: &Landing) -> Result<Landed> {
         let id = self.store.load(id)?.id;
         let _run_lock = self.store.lock(&id)?;
@@ -47,60 +56,89 @@ impl Host {
         let mut repo = self.supervise(Repository::open_for(&run)?, &id, &run.config)?;
         repo.git.oversight.control = landing.control.clone();
         let _tree_lock = repo.lock()?;
+        let mut attempts = Attempts::new(&id, self.store.run_dir(&id), 0);
+        let site = Site { host: self, run: &run, repo: &repo, base };
+        let mut landed = None;
+        if let Some(cut_off) = Underway::load(&self.store, &id)? {
+            self.supervisor.end_orphans(&id).at("end the processes left in", repo.root())?;
+            attempts.notices.push("took up a landing that had been cut off".to_owned());
+            landed = cut_off.wind_up(&site, Tree::Unknown, &mut attempts)?;
+        }
+        let (commit, commits) = match landed {
+            Some(landed) => landed,
+            None => site.land(landing, &mut attempts)?,
+        };
+        let mut notices = attempts.notices;
+        let set_aside =
+            |name| format!("set aside, as attempt {name}, what the landing left behind");
+        notices.extend(attempts.saved.iter().map(set_aside));
+        Ok(Landed { base: base.to_owned(), commit: commit.to_string(), commits, notices })
+    }
+}
+
+/// Where a landing takes place, with its locks held.
+struct Site<'a> {
+    host: &'a Host,
+    run: &'a Run,
+    repo: &'a Repository,
+    base: &'a str,
+}
+
+impl Site<'_> {
+    /// Returns the base's new tip, and how many commits it gained.
+    fn land(&self, landing: &Landing, attempts: &mut Attempts) -> Result<(ObjectId, usize)> {
+        let Self { host, run, repo, base } = *self;
         let before = repo.head()?;
         before.ensure_idle()?;
         repo.ensure_clean("commit or stash them, then land again")?;
         let [onto, tip] = [repo.existing_tip(base)?, repo.existing_tip(&run.branch)?];
-        let picks = self.picks(&run, &repo, landing, onto, tip)?;
-        let back_to = before.branch.clone().unwrap_or(before.ensure_commit()?.to_string());
+        let picks = self.picks(landing, onto, tip)?;
+        let commits = if landing.squash { 1 } else { picks.len() };
 
-        let mut attempts = Attempts::new(&id, self.store.run_dir(&id), 0);
+        let mut underway = Underway::begin(self, &before, tip)?;
         let mut attempt = || -> Result<ObjectId> {
-            repo.switch(&onto.to_string(), true)?;
-            let mut landed = replay(&repo, &run, &picks)?;
+            repo.set_ref("HEAD", before.ensure_commit()?, "zzz: land")?;
+            let mut landed = self.replay(&picks, onto, tip)?;
             if landing.squash {
-                landed = squash(&repo, &run, onto, landed)?;
+                landed = squash(repo, run, onto, landed)?;
             }
-            self.check_again(&run, &repo, landed, &mut attempts)?;
+            self.check_again(landed, attempts)?;
+            underway.about_to_land(&host.store, &run.id, landed, commits)?;
             repo.fast_forward_anywhere(base, landed)?;
             Ok(landed)
         };
-        let landed = attempt()
-            .or_else(|error| repo.switch(&back_to, before.branch.is_none()).and(Err(error)))?;
-
-        if landed != tip {
-            // The records name the commits as they were, and a dropped one is wanted again at times.
-            repo.set_ref(&format!("{}before-{landed}", attempts_prefix(&id)), tip, "zzz: land")?;
-            repo.set_ref(&branch_ref(&run.branch), landed, "zzz: land")?;
+        let tried = attempt();
+        let is_tidy = tried.is_ok() || repo.is_clean().unwrap_or(false);
+        let tree = if is_tidy { Tree::Tidy } else { Tree::Unknown };
+        match (tried, underway.wind_up(self, tree, attempts)) {
+            // A hook may fail after the base has moved.
+            (_, Ok(Some(landed))) => Ok(landed),
+            (Ok(_), Ok(None)) => Err(Error::NotLanded(format!("{base} was moved back meanwhile"))),
+            (Err(error), Ok(None)) => Err(error),
+            (tried, Err(error)) => {
+                Err(Error::LandingCutOff(Box::new(tried.err().unwrap_or(error))))
+            }
         }
-        let leaves_run = run.mode == Mode::Branch && back_to == run.branch;
-        if !leaves_run || repo.switch(base, false).is_err() {
-            repo.switch(&back_to, before.branch.is_none())?;
-        }
-        let mut notices = attempts.notices;
-        notices.extend(
-            attempts
-                .saved
-                .iter()
-                .map(|name| format!("set aside, as attempt {name}, what changed during the check")),
-        );
-        let commits = if landing.squash { 1 } else { picks.len() };
-        Ok(Landed { base: base.to_owned(), commit: landed.to_string(), commits, notices })
     }
 
-    /// The commits to replay, oldest first, each with its iteration if it is the run's own.
-    fn picks(
-        &self,
-        run: &Run,
-        repo: &Repository,
-        landing: &Landing,
-        onto: ObjectId,
-        tip: ObjectId,
-    ) -> Result<Vec<(String, Option<u32>)>> {
+    /// Checks out the picks on top of `onto`, and returns the last.
+    fn replay(&self, picks: &[Pick], onto: ObjectId, tip: ObjectId) -> Result<ObjectId> {
+        let repo = self.repo;
+        let ahead = repo.git.call("rev-list --count").arg(format!("{onto}..{tip}")).text()?;
+        if ahead == picks.len().to_string() && repo.is_ancestor(onto, tip)? {
+            return repo.switch(&tip.to_string(), true).map(|()| tip);
+        }
+        repo.switch(&onto.to_string(), true)?;
+        cherry_pick(repo, self.run, picks)
+    }
+
+    /// The commits to replay, oldest first.
+    fn picks(&self, landing: &Landing, onto: ObjectId, tip: ObjectId) -> Result<Vec<Pick>> {
+        let Self { host, run, repo, .. } = *self;
         let list =
             repo.git.call("rev-list --reverse --topo-order --no-merges --cherry-pick --right-only");
         let ahead = list.arg(format!("{onto}...{tip}")).text()?;
-        let iterations = self.store.iterations(&run.id)?;
+        let iterations = host.store.iterations(&run.id)?;
         let iter_of = |id: &str| {
             let made_it = |commit: &String| id.starts_with(commit.as_str());
             iterations
@@ -126,15 +164,14 @@ impl Host {
         Ok(picks)
     }
 
-    fn check_again(
-        &self,
-        run: &Run,
-        repo: &Repository,
-        at: ObjectId,
-        attempts: &mut Attempts,
-    ) -> Result<()> {
+    fn open_tree(&self, at: ObjectId) -> Result<WorkTree> {
+        WorkTree::open_detached(self.repo.clone(), self.host.tree_dir(&self.run.id), at)
+    }
+
+    fn check_again(&self, at: ObjectId, attempts: &mut Attempts) -> Result<()> {
+        let Self { run, repo, .. } = *self;
         let Some(check) = &run.config.check else { return Ok(()) };
-        let mut tree = WorkTree::open_detached(repo.clone(), self.tree_dir(&run.id), at)?;
+        let mut tree = self.open_tree(at)?;
         tree.learn_ignored()?;
         let output = repo.git.shell(check, &run.variables(run.iter_count), Stdout::Log)?;
         tree.roll_back("changed while the check ran", attempts)?;
@@ -168,7 +205,7 @@ fn sign_flag(run: &Run) -> &'static str {
     if run.config.sign { "--gpg-sign" } else { "--no-gpg-sign" }
 }
 
-fn replay(repo: &Repository, run: &Run, picks: &[(String, Option<u32>)]) -> Result<ObjectId> {
+fn cherry_pick(repo: &Repository, run: &Run, picks: &[Pick]) -> Result<ObjectId> {
     let pick = repo
         .git
         .call("cherry-pick --ff --keep-redundant-commits --allow-empty-message")
