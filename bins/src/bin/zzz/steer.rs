@@ -1,7 +1,7 @@
 //! Steering and watching a run from another terminal.
 
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bee::failure::{Failure, Result};
 use bee::terminal;
@@ -43,15 +43,16 @@ pub fn stop(store: &Store, id: Option<&str>) -> Result<ExitCode> {
 
 /// Returns once the run has let go of its work tree.
 pub fn abort(store: &Store, id: Option<&str>) -> Result<ExitCode> {
-    const PATIENCE: u32 = 600;
+    const PATIENCE: Duration = Duration::from_secs(60);
     let run = pick::steered(store, id)?;
     store.abort(&run.id).map_err(failure)?;
-    for _ in 0..PATIENCE {
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
         if !store.is_live(&run.id) {
             terminal::say(&format!("zzz: run {} has stopped", run.id));
             return Ok(ExitCode::SUCCESS);
         }
-        std::thread::sleep(POLL);
+        std::thread::sleep(POLL / 10);
     }
     Err(Failure::new(format!("run {} was told to abort, and is still running", run.id))
         .hint("is it suspended?"))

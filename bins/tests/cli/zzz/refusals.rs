@@ -160,3 +160,27 @@ fn a_cost_cap_for_an_agent_that_reports_no_cost() {
 fn a_branch_that_is_in_the_way_of_the_run_s() {
     refused_after("git branch zzz", "").says(&["branch", "hint"]);
 }
+
+#[test]
+fn every_kind_of_uncommitted_change_is_refused() {
+    for change in [
+        "echo two > a.txt",
+        "rm a.txt",
+        "chmod +x a.txt",
+        "rm a.txt; mkdir a.txt",
+        "echo two > 'odd[1]'",
+        "echo two > a.txt; git add a.txt; echo one > a.txt",
+        "git rm -q --cached a.txt; echo a.txt > .git/info/exclude",
+        "echo new > new; git add -N new",
+        "mkdir -p deep/er; echo new > deep/er/new",
+        "git init -q inner",
+    ] {
+        let night = Night::new(&[FINISH]);
+        night.git().commit("echo one > 'odd[1]'; touch -t 202001010000 a.txt .gitignore odd*");
+        night.git().sh(change);
+        let before = night.git().sh("git status -sb");
+        night.run("").exits(2).says(&["dirty"]);
+        assert_eq!(night.git().sh("git status -sb"), before);
+        assert!(night.run_dirs().is_empty(), "after `{change}`");
+    }
+}

@@ -5,9 +5,8 @@ use std::time::Duration;
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
-use super::{Head, Repository, records};
+use super::{Head, Repository, path_of, records};
 use crate::error::{RefusalKind, Result};
-
 use crate::store::Lock;
 use crate::text;
 
@@ -21,8 +20,14 @@ impl Repository {
     }
 
     pub(crate) fn uncommitted(&self) -> Result<Vec<BString>> {
-        let status = "status --porcelain -z --no-renames -unormal --ignore-submodules=none";
-        let output = self.git.call(status).run()?;
+        self.uncommitted_among(&[])
+    }
+
+    /// With no paths, it looks everywhere.
+    pub(crate) fn uncommitted_among(&self, paths: &[BString]) -> Result<Vec<BString>> {
+        let status = "status --porcelain -z --no-renames -unormal --ignore-submodules=none --";
+        let literal = |path: &BString| path_of(&[b":(literal)", &path[..]].concat()).to_owned();
+        let output = self.git.call(status).args(paths.iter().map(literal)).run()?;
         Ok(records(&output).filter_map(|row| Some(row.get(3..)?.into())).collect())
     }
 

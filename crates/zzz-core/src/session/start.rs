@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Session, ensure_can_commit};
 use crate::error::{RefusalKind, Result};
 use crate::git::{Repository, branch_ref};
-use crate::store::{FORMAT_VERSION, Journal};
-use crate::threads::side_by_side;
+use crate::store::{FORMAT_VERSION, Journal, Lock};
 use crate::tree::{Protection, WorkTree};
 use crate::{Config, Host, Mode, Run, Store, Task, files};
 
@@ -51,14 +50,12 @@ impl Session {
         let mut repo = host.supervise(Repository::discover(&dir)?, &id, &config)?;
         let in_place = mode != Mode::Worktree;
         let tree_lock = in_place.then(|| repo.lock()).transpose()?;
-        let (head, uncommitted) = side_by_side(|| repo.head(), || repo.uncommitted());
-        let (head, uncommitted) = (head?, uncommitted?);
+        let head = repo.head()?;
         let base = head.ensure_commit()?;
         let mut notices = Vec::new();
         if in_place {
             head.ensure_idle()?;
-            repo.ensure_none_of(&uncommitted, &dirty_tree_remedy(&host, &repo, &uncommitted))?;
-        } else if !uncommitted.is_empty() {
+        } else if !repo.is_clean()? {
             notices
                 .push("the worktree starts from HEAD, without your uncommitted changes".to_owned());
         }
@@ -83,15 +80,27 @@ impl Session {
 
         let run_lock = host.store.lock(&id)?;
         let main_root = (!in_place).then(|| repo.root().to_owned());
-        let tree_lock = match tree_lock {
-            Some(lock) => lock,
-            None => {
-                let path = host.store.worktree_dir(&id);
-                files::create_private_dir(path.parent().unwrap_or(&path))?;
-                repo = repo.add_worktree(&path, &branch)?;
-                repo.lock()?
+        let take_tree = || -> Result<(WorkTree, Lock)> {
+            let tree_lock = match tree_lock {
+                Some(lock) => lock,
+                None => {
+                    let path = host.store.worktree_dir(&id);
+                    files::create_private_dir(path.parent().unwrap_or(&path))?;
+                    repo = repo.add_worktree(&path, &branch)?;
+                    repo.lock()?
+                }
+            };
+            let mut tree = WorkTree::open(repo.clone(), host.tree_dir(&id), &branch, base)?;
+            if in_place {
+                let uncommitted = tree.first_look()?;
+                repo.ensure_none_of(&uncommitted, &dirty_tree_remedy(&host, &repo, &uncommitted))?;
+            } else {
+                tree.learn_ignored()?;
             }
+            Ok((tree, tree_lock))
         };
+        let (tree, tree_lock) =
+            take_tree().inspect_err(|_| drop(files::remove_all(&host.store.run_dir(&id))))?;
         tree_lock.sign(&id)?;
         let mut run = Run {
             version: FORMAT_VERSION,
@@ -111,27 +120,17 @@ impl Session {
             ..Run::default()
         };
         run.progress.good = run.base.clone();
-        let open_tree = || -> Result<WorkTree> {
-            let mut tree = WorkTree::open(repo.clone(), host.tree_dir(&run.id), &run.branch, base)?;
-            tree.learn_ignored()?;
-            Ok(tree)
-        };
-        let make_branch = || -> Result<()> {
-            host.store.create(&run)?;
-            if mode == Mode::Branch {
-                repo.set_ref(&branch_ref(&run.branch), base, "branch: Created from HEAD")?;
-                repo.attach(&run.branch, head.branch.as_deref())?;
-            }
-            Ok(())
-        };
-        let (tree, made) = side_by_side(open_tree, make_branch);
-        made?;
+        host.store.create(&run)?;
+        if mode == Mode::Branch {
+            repo.set_ref(&branch_ref(&run.branch), base, "branch: Created from HEAD")?;
+            repo.attach(&run.branch, head.branch.as_deref())?;
+        }
         Ok(Self {
             journal: Journal::open(&host.store, &run)?,
             _held: (run_lock.heartbeat()?, [tree_lock, run_lock]),
             control: repo.git.oversight.control.clone(),
             killed_at: None,
-            tree: tree?,
+            tree,
             host,
             run,
             protection,

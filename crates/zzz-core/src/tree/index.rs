@@ -39,8 +39,17 @@ impl std::ops::Deref for Parsed {
     }
 }
 
+impl Parsed {
+    /// Whether git has recorded that it is just this tree, as it does after a commit or checkout.
+    fn holds(&self, tree: ObjectId) -> bool {
+        let entries = self.entries().len().try_into().ok();
+        !self.is_sparse()
+            && self.tree().is_some_and(|root| (root.id, root.num_entries) == (tree, entries))
+    }
+}
+
 impl Indexes {
-    pub fn open(repo: &Repository, dir: &Path, good: ObjectId) -> Result<Self> {
+    pub fn open(repo: &Repository, dir: &Path, good_tree: ObjectId) -> Result<Self> {
         for name in ["good-index.lock", "work-index.lock"] {
             files::remove(&dir.join(name))?;
         }
@@ -50,15 +59,19 @@ impl Indexes {
             sparse_patterns: Vec::new(),
             parsed: [None, None],
         };
-        indexes.rebuild(repo, good)?;
+        indexes.rebuild(repo, good_tree)?;
         Ok(indexes)
     }
 
     /// Makes the good index from the real one, whose file metadata and flags are worth keeping.
-    pub fn rebuild(&mut self, repo: &Repository, good: ObjectId) -> Result<()> {
+    pub fn rebuild(&mut self, repo: &Repository, good_tree: ObjectId) -> Result<()> {
         self.sparse_patterns = sparse_patterns(repo)?;
-        let reset = repo.git.call("read-tree --reset").id(good).index(&self.good);
-        if replace(&repo.git_dir.join("index"), &self.good).is_ok() && reset.run().is_ok() {
+        let is_copied = replace(&repo.git_dir.join("index"), &self.good).is_ok();
+        if is_copied && self.read_good(repo).is_ok_and(|index| index.holds(good_tree)) {
+            return Ok(());
+        }
+        let reset = repo.git.call("read-tree --reset").id(good_tree).index(&self.good);
+        if is_copied && reset.run().is_ok() {
             return Ok(());
         }
         // The real index is missing or damaged.
@@ -67,11 +80,11 @@ impl Indexes {
     }
 
     /// Files that leave a sparse checkout are not deletions, so a change of its patterns is followed.
-    pub fn follow_sparse_checkout(&mut self, repo: &Repository, good: ObjectId) -> Result<()> {
+    pub fn follow_sparse_checkout(&mut self, repo: &Repository, good_tree: ObjectId) -> Result<()> {
         if sparse_patterns(repo)? == self.sparse_patterns {
             Ok(())
         } else {
-            self.rebuild(repo, good)
+            self.rebuild(repo, good_tree)
         }
     }
 

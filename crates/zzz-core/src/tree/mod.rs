@@ -88,11 +88,12 @@ impl WorkTree {
     ) -> Result<Self> {
         files::create_private_dir(&state_dir)?;
         let objects = Objects::open(&repo)?;
+        let good_tree = objects.commit(good)?.tree;
         Ok(Self {
-            indexes: Indexes::open(&repo, &state_dir, good)?,
+            indexes: Indexes::open(&repo, &state_dir, good_tree)?,
             listings: Listings::probe(&repo.git_dir),
             memory: IgnoreMemory::load(&repo, &state_dir)?,
-            good_tree: objects.commit(good)?.tree,
+            good_tree,
             submodules: BTreeMap::new(),
             repo,
             objects,
@@ -109,8 +110,9 @@ impl WorkTree {
     /// Makes `commit` the one that changes are measured from and rollbacks return to.
     pub fn measure_from(&mut self, commit: ObjectId) -> Result<()> {
         if commit != self.good {
-            self.indexes.rebuild(&self.repo, commit)?;
-            (self.good, self.good_tree) = (commit, self.objects.commit(commit)?.tree);
+            let tree = self.objects.commit(commit)?.tree;
+            self.indexes.rebuild(&self.repo, tree)?;
+            (self.good, self.good_tree) = (commit, tree);
         }
         Ok(())
     }

@@ -16,6 +16,8 @@ use crate::git::{Change, Head, Locations, Repository, is_repository, path_of, re
 use crate::threads::side_by_side;
 
 const LARGEST_IGNORE_FILE: u64 = 16 << 20;
+/// git tries each pathspec on each file, so past this a look at everything is quicker.
+const MOST_PATHSPECS: usize = 20;
 
 /// What becomes of a file that was taken out of git's index and is now ignored.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +71,27 @@ impl WorkTree {
     /// Takes note of what is ignored in a tree that is known to be good, before an agent runs.
     pub fn learn_ignored(&mut self) -> Result<()> {
         let scan = self.scan()?;
+        self.learn_from(&scan)
+    }
+
+    /// [`learn_ignored`](Self::learn_ignored) in a new run. Returns what git calls uncommitted,
+    /// which git is asked only of the paths that the same scan leaves in doubt.
+    pub fn first_look(&mut self) -> Result<Vec<BString>> {
+        let scan = self.scan()?;
+        self.learn_from(&scan)?;
+        let Scan { survey, untracked, .. } = &scan;
+        let gitlinks = survey.gitlinks.iter().map(|(path, _)| path);
+        let changed = [&survey.suspects, &survey.displaced, &survey.unstorable];
+        let doubtful: Vec<_> = changed.into_iter().flatten().chain(gitlinks).cloned().collect();
+        let has_new = !(untracked.files.is_empty() && untracked.repositories.is_empty());
+        if has_new || doubtful.len() > MOST_PATHSPECS || !self.indexes.is_good_published(&self.repo)
+        {
+            return self.repo.uncommitted();
+        }
+        if doubtful.is_empty() { Ok(doubtful) } else { self.repo.uncommitted_among(&doubtful) }
+    }
+
+    fn learn_from(&mut self, scan: &Scan) -> Result<()> {
         self.memory.remember_rules(&scan.rules)?;
         self.adopt(&scan.untracked)?;
         self.submodules.values_mut().try_for_each(Self::learn_ignored)
@@ -104,7 +127,7 @@ impl WorkTree {
     }
 
     pub(super) fn scan(&mut self) -> Result<Scan> {
-        self.indexes.follow_sparse_checkout(&self.repo, self.good)?;
+        self.indexes.follow_sparse_checkout(&self.repo, self.good_tree)?;
         let (repo, index) = (&self.repo, &self.indexes.read_good(&self.repo)?);
         let (survey, locations) =
             side_by_side(|| Survey::take(repo, index, &mut self.listings), || repo.locations());

@@ -3,10 +3,12 @@
 //! The agent reports each launch through a FIFO. An iteration is the time from one launch to the
 //! next, so everything that zzz does in between is counted, and so is the one-liner.
 
+mod stored;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -22,6 +24,14 @@ pub const BENCHMARKS: &[Benchmark] = &[
     ("zzz/start-up/small", |bench| start_up(bench, Tree::Small, Target::AtMost(25.0))),
     ("zzz/start-up/large", |bench| start_up(bench, Tree::Large, Target::None)),
     ("zzz/long-run", long_run),
+    ("zzz/rollback/small", |bench| rollbacks(bench, Tree::Small)),
+    ("zzz/rollback/large", |bench| rollbacks(bench, Tree::Large)),
+    ("zzz/stored/many-runs", stored::many_runs),
+    ("zzz/stored/many-iterations", stored::many_iterations),
+    ("zzz/stored/morning/small", |bench| stored::morning(bench, Tree::Small, 50)),
+    ("zzz/stored/morning/long", |bench| stored::morning(bench, Tree::Small, 500)),
+    ("zzz/stored/morning/large", |bench| stored::morning(bench, Tree::Large, 5)),
+    ("zzz/stored/steering", stored::steering),
 ];
 
 const ROUNDS: usize = 5;
@@ -84,6 +94,42 @@ fn gnhf_iteration(bench: &Bench, repo: &Path, agent: &str, number: usize) -> Res
     Ok(started.elapsed())
 }
 
+/// The peer discards the attempt, which zzz saves first.
+fn rollbacks(bench: &Bench, tree: Tree) -> Result<Vec<Row>> {
+    let agent = add_and_delete(tree);
+    let mut ours = || {
+        let mut times = Vec::new();
+        drive(
+            bench,
+            tree,
+            "echo",
+            &agent,
+            (ITERATIONS_PER_ROUND + 1, Fate::RolledBack),
+            |launch| {
+                times.push(launch.after);
+                Ok(())
+            },
+        )?;
+        Ok(times.windows(2).map(|pair| pair[1] - pair[0]).collect())
+    };
+    let mut peer = || {
+        let repo = bench.checkout(tree)?;
+        let script = format!("({agent}); git reset -q --hard; git clean -qfd");
+        let discard = |_| timed(bench.home.command(&repo, "sh").args(["-ec", &script]));
+        (0..ITERATIONS_PER_ROUND).map(discard).collect()
+    };
+    let [ours, peer] = interleaved(2, [&mut ours, &mut peer])?;
+    let work = format!("zzz: failed iteration, saved and rolled back, {}", tree.name());
+    let peer = Some(("`git reset --hard` and `clean`, which save nothing", peer));
+    Ok(vec![Row { work, unit: "ms", ours, peer, target: Target::None }])
+}
+
+fn timed(command: &mut Command) -> Result<Duration> {
+    let started = Instant::now();
+    command.read()?;
+    Ok(started.elapsed())
+}
+
 fn start_up(bench: &Bench, tree: Tree, target: Target) -> Result<Vec<Row>> {
     let [ours] = interleaved(3 * ROUNDS, [&mut || launches(bench, tree, &edit(tree), 1)])?;
     let work = format!("zzz: start-up to the agent's launch, {}", tree.name());
@@ -96,17 +142,25 @@ fn long_run(bench: &Bench) -> Result<Vec<Row>> {
     const LATE: usize = 1000;
     let (mut times, mut sizes) = (Vec::new(), Vec::new());
     // Ten more, so that zzz is still there to be measured at the last mark.
-    drive(bench, Tree::Small, "wc -c", &edit(Tree::Small), LATE + 10, |launch| {
-        times.push(launch.after);
-        if [EARLY, LATE].contains(&times.len()) {
-            let memory =
-                command("ps").args(["-o", "rss=", "-p", &launch.zzz.to_string()]).read()?;
-            sizes.push(
-                [memory.trim().parse::<f64>()?, launch.report.trim().parse()?].map(|n| n / 1024.0),
-            );
-        }
-        Ok(())
-    })?;
+    drive(
+        bench,
+        Tree::Small,
+        "wc -c",
+        &edit(Tree::Small),
+        (LATE + 10, Fate::Committed),
+        |launch| {
+            times.push(launch.after);
+            if [EARLY, LATE].contains(&times.len()) {
+                let memory =
+                    command("ps").args(["-o", "rss=", "-p", &launch.zzz.to_string()]).read()?;
+                sizes.push(
+                    [memory.trim().parse::<f64>()?, launch.report.trim().parse()?]
+                        .map(|n| n / 1024.0),
+                );
+            }
+            Ok(())
+        },
+    )?;
     let pace =
         |end: usize| median_ms(times[end - 50..end].windows(2).map(|t| t[1] - t[0]).collect());
     let row = |what: &str, unit, early, ours, target| Row {
@@ -127,11 +181,17 @@ fn long_run(bench: &Bench) -> Result<Vec<Row>> {
 /// When the agent was launched in a run of `count` iterations, from the start of zzz.
 fn launches(bench: &Bench, tree: Tree, change: &str, count: usize) -> Result<Vec<Duration>> {
     let mut times = Vec::new();
-    drive(bench, tree, "echo", change, count, |launch| {
+    drive(bench, tree, "echo", change, (count, Fate::Committed), |launch| {
         times.push(launch.after);
         Ok(())
     })?;
     Ok(times)
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    Committed,
+    RolledBack,
 }
 
 struct Launch {
@@ -142,14 +202,14 @@ struct Launch {
     zzz: u32,
 }
 
-/// Runs zzz for `count` iterations, all of which must be committed. In each the agent runs
+/// Runs zzz for `count` iterations, all of which must meet `fate`. In each the agent runs
 /// `report`, which prints one line, and then `change`.
 fn drive(
     bench: &Bench,
     tree: Tree,
     report: &str,
     change: &str,
-    count: usize,
+    (count, fate): (usize, Fate),
     mut on_launch: impl FnMut(Launch) -> Result<()>,
 ) -> Result<()> {
     const END: &str = "end";
@@ -161,9 +221,14 @@ fn drive(
     // Open for writing too, so that it stays open between launches.
     let reports = File::options().read(true).write(true).open(&fifo)?;
     let log = bench.scratch.join("zzz.log");
-    let agent = format!("{report} > {}; {change}; echo 'feat: one more step'", quote(&fifo));
+    let (message, expected) = match fate {
+        Fate::Committed => ("feat: one more step", (Some(0), count)),
+        Fate::RolledBack => ("BLOCKED: no way on", (Some(1), 0)),
+    };
+    let agent = format!("{report} > {}; {change}; echo '{message}'", quote(&fifo));
     let mut zzz = bench.home.command(&repo, bench.built.program("zzz")?);
     zzz.args(["--agent-cmd", &agent, "--max-iterations", &count.to_string(), "keep the tree busy"]);
+    zzz.args(["--max-consecutive-fails", "none"]);
     zzz.stdout(Stdio::null()).stderr(File::create(&log)?);
 
     let started = Instant::now();
@@ -188,7 +253,7 @@ fn drive(
 
     let commits: usize = bench.home.git(&repo, &["rev-list", "--count", "start..HEAD"])?.parse()?;
     ensure!(
-        status.success() && launched == count && commits == count,
+        (status.code(), commits) == expected && launched == count,
         "zzz ended with {status} after {launched} launches and {commits} of {count} commits:\n{}",
         fs::read_to_string(&log)?
     );
