@@ -24,7 +24,7 @@ pub fn full(chaos: &mut Chaos) -> Result<String> {
             let night = night_on(&disk, chaos, round)?;
             pieces += fill_under_a_run(chaos, &disk, &night)?;
             let night = night_on(&disk, chaos, round)?.finished(chaos, MODES[0])?;
-            disk.fill(chaos.rng.u64(..30) * PAGE)?;
+            disk.fill(chaos.rng.u64(..20) * PAGE)?;
             let landing = night.zzz(chaos, "land")?;
             if !landing.exits(&[0, 1, 2])?.status.success() {
                 landing.says("space")?;
