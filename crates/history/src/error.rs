@@ -92,6 +92,10 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        // SQLite has only "disk I/O error" for this.
+        if error.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_IOERR_SHMSIZE) {
+            return Self::Database("its index cannot grow, as when the disk is full".into());
+        }
         Self::Database(error.into())
     }
 }

@@ -1,7 +1,7 @@
 //! Records what a coding agent changes, and undoes it without touching anyone else's work.
 //!
 //! A [`Store`] holds one workspace's [`Revision`]s, each made of [`Change`]s from one [`FileState`]
-//! to another. Record them in a [`Transaction`], or let [`capture`] find out what a command
+//! to another. Record them in a [`Transaction`], or let `capture` find out what a command
 //! changed. [`Store::undo`], [`Store::redo`] and [`Store::recover`] write content back and give a
 //! [`Report`]. A [`Policy`] keeps the store small.
 //!
@@ -27,7 +27,11 @@
 //! ```
 //!
 //! Inside a repository, undo starts `git` from `PATH`, and only reads with it.
+//!
+//! The default feature `capture` adds the module of that name, and with it gix and rayon. Undo is
+//! guarded in the same way without it.
 
+#[cfg(feature = "capture")]
 pub mod capture;
 mod diff;
 mod error;
@@ -46,7 +50,7 @@ pub use revision::{
 };
 pub use state::{Blob, FileState, Hash, Loss};
 pub use store::{
-    Cleared, Compaction, Damage, Filter, Packed, Policy, Store, Transaction, Verification,
+    Cleared, Compaction, Damage, Filter, Gap, Packed, Policy, Store, Transaction, Verification,
 };
 pub use undo::{
     Action, AuditEntry, Effect, FileReport, Outcome, Reason, Recovery, Report, Request,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::num::ParseIntError;
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -163,7 +164,7 @@ pub struct ToolCall {
 }
 
 /// A change to record.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NewChange {
     /// The file, relative to the workspace or absolute. One outside the workspace is recorded
     /// without content.
@@ -194,6 +195,8 @@ pub struct NewChange {
 }
 
 /// A recorded change to one file. It names its contents and does not hold them.
+///
+/// It dereferences to what was [recorded](NewChange): `change.path`, `change.before` and so on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change {
@@ -205,28 +208,16 @@ pub struct Change {
     pub time: Timestamp,
     /// Whether it is in effect.
     pub status: Status,
-    /// The file, relative to the workspace; absolute if it lies outside.
-    pub path: PathBuf,
-    /// What was there.
-    pub before: FileState,
-    /// What the change left there.
-    pub after: FileState,
-    /// See [`NewChange::description`].
-    pub description: String,
-    /// See [`NewChange::note`].
-    pub note: Option<String>,
-    /// See [`NewChange::prompt`].
-    pub prompt: Option<String>,
-    /// See [`NewChange::message`].
-    pub message: Option<String>,
-    /// See [`NewChange::model`].
-    pub model: Option<String>,
-    /// The content must never be shown to an agent.
-    pub private: bool,
-    /// See [`NewChange::head`].
-    pub head: Option<String>,
-    /// See [`NewChange::new_folders`].
-    pub new_folders: u32,
+    /// What was recorded, with the path relative to the workspace unless it lies outside.
+    pub recorded: NewChange,
+}
+
+impl Deref for Change {
+    type Target = NewChange;
+
+    fn deref(&self) -> &NewChange {
+        &self.recorded
+    }
 }
 
 impl Change {
@@ -238,6 +229,22 @@ impl Change {
     /// Whether `next` began where this change ended, with no one else's edit between them.
     pub fn leads_to(&self, next: &Self) -> bool {
         self.path == next.path && self.after == next.before
+    }
+
+    /// Sorts `changes`, which are oldest first, by path, and makes each file's one wherever nobody
+    /// else's edit lies between them. What ends as it began is left out.
+    pub fn joined(mut changes: Vec<Self>) -> Vec<Self> {
+        changes.sort_by(|one, other| one.path.cmp(&other.path));
+        changes.dedup_by(|next, run| {
+            let continues = run.leads_to(next);
+            if continues {
+                run.recorded.after = next.after.clone();
+                run.recorded.private |= next.private;
+            }
+            continues
+        });
+        changes.retain(|change| change.before != change.after || change.loss().is_some());
+        changes
     }
 }
 

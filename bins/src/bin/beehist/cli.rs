@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::project::{self, Project};
-use crate::{config, mcp, run, show, undo, upkeep};
+use crate::{mcp, run, show, undo, upkeep};
 
 /// Undoes anything that an agent did, and nothing that you did.
 ///
@@ -46,7 +46,7 @@ pub enum Command {
     /// List every file that was written back or refused, and at whose request
     Audit(undo::Audit),
     /// Apply the retention settings now; 0 turns a limit off
-    Gc(config::Retention),
+    Gc(upkeep::Gc),
     /// Delete the revisions of this workspace, for good
     Clear(upkeep::Clear),
     /// Check all stored content; exits 1 if any is damaged

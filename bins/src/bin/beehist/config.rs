@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bee::failure::Result;
-use bee::settings;
+use bee::settings::{self, Switch};
 use bee::units::{parse_count, parse_duration, parse_size};
 use clap::Args;
 use history::Policy;
@@ -17,13 +17,13 @@ pub struct Capture {
     /// List a larger file as not recoverable [default: 64M]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_file: Option<u64>,
-    /// The same for a file that git ignores [default: 1M]
+    /// List a larger ignored file as not recoverable [default: 1M]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_ignored_file: Option<u64>,
-    /// Copy at most this many files that git does not hold [default: 50k]
-    #[arg(long, value_name = "COUNT", value_parser = parse_count)]
+    /// Copy at most N files that git does not hold, in one snapshot [default: 50k]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_copied_files: Option<u64>,
-    /// The same for their size [default: 1G]
+    /// Copy at most this much that git does not hold, in one snapshot [default: 1G]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_copied_size: Option<u64>,
 }
@@ -31,24 +31,23 @@ pub struct Capture {
 /// What is kept.
 #[derive(Args, Default)]
 pub struct Retention {
-    /// Keep this many revisions whole [default: 200]
-    #[arg(long, value_name = "COUNT")]
+    /// Keep the N revisions used last whole [default: 200]
+    #[arg(long, value_name = "N")]
     hot: Option<usize>,
-    /// Keep this many more without their conversation [default: 500]
-    #[arg(long, value_name = "COUNT")]
+    /// Keep N more without their conversation [default: 500]
+    #[arg(long, value_name = "N")]
     warm: Option<usize>,
     /// Drop revisions until the store is this small [default: 1G]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_size: Option<u64>,
-    /// Keep this many changes of a revision [default: 10k]
-    #[arg(long, value_name = "COUNT", value_parser = parse_count)]
+    /// Keep the newest N changes of a revision [default: 10k]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     max_changes: Option<u64>,
     /// Drop revisions unused for this long [default: 30d]
-    #[arg(long, value_name = "TIME", value_parser = parse_age)]
+    #[arg(long, visible_alias = "older-than", value_name = "DURATION", value_parser = parse_age)]
     max_age: Option<Duration>,
     /// Move what is dropped to an archive, which --archived reads
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, switch())]
     archive: Option<bool>,
 }
 

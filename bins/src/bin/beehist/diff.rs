@@ -14,7 +14,7 @@ use crate::page::{Page, Tone, json_name, name};
 
 pub fn diff(target: &Target, common: Common) -> Result<ExitCode> {
     let store = common.store()?;
-    for change in joined(target.view(&store)?.1) {
+    for change in Change::joined(target.view(&store)?.1) {
         let mut page = Page::default();
         add(&mut page, &store, &change)?;
         match common.json {
@@ -26,21 +26,6 @@ pub fn diff(target: &Target, common: Common) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// By path, with each file's changes made one wherever nobody else's edit lies between them.
-pub fn joined(mut changes: Vec<Change>) -> Vec<Change> {
-    changes.sort_by(|one, other| one.path.cmp(&other.path));
-    changes.dedup_by(|next, run| {
-        let continues = run.leads_to(next);
-        if continues {
-            run.after = next.after.clone();
-            run.private |= next.private;
-        }
-        continues
-    });
-    changes.retain(|change| change.before != change.after || change.loss().is_some());
-    changes
 }
 
 pub fn add(page: &mut Page, store: &Store, change: &Change) -> Result<()> {
@@ -65,7 +50,9 @@ pub fn add(page: &mut Page, store: &Store, change: &Change) -> Result<()> {
     if matches!(&diff, Diff::Text(hunks) if !hunks.is_empty()) {
         for (sign, state, name) in [("---", before, &old), ("+++", after, &new)] {
             let name = if *state == FileState::Absent { "/dev/null" } else { name };
-            page.add(Tone::Heading, format!("{sign} {name}"));
+            // As in git: `patch` would end the name at its first blank.
+            let end = if name.contains(' ') { "\t" } else { "" };
+            page.add(Tone::Heading, format!("{sign} {name}{end}"));
         }
     }
     let mut text = Vec::new();

@@ -24,8 +24,9 @@ impl From<history::Error> for Error {
             NothingToUndo => Failure::new(message).hint(
                 "see `beehist log`; a revision marked uncertain is undone only by its number",
             ),
-            Damaged(_) | Database(_) => Failure::new(message)
-                .hint("unless the disk of ~/.bee or $BEE_HOME is full, try `beehist verify`"),
+            Damaged(_) | Database(_) => Failure::new(message).hint(
+                "it is under ~/.bee or $BEE_HOME; if that can be written to, try `beehist verify`",
+            ),
             NewerFormat { .. } => Failure::new(message).hint("upgrade beehist"),
             NotAProject { .. } => Failure::usage(message).hint("start in a project's own folder"),
             HugeFolder { .. } => Failure::usage(message).hint(

@@ -10,6 +10,7 @@ mod install;
 mod mcp;
 mod page;
 mod project;
+mod relay;
 mod run;
 mod show;
 mod undo;
@@ -43,7 +44,7 @@ fn dispatch(Cli { dirs, common, command }: Cli) -> Result<ExitCode> {
         Some(Command::Redo(flags)) => undo::reverse(Action::Redo, &flags, common),
         Some(Command::Recover(flags)) => undo::recover(&flags, common),
         Some(Command::Audit(flags)) => undo::audit(&flags, common),
-        Some(Command::Gc(retention)) => upkeep::gc(retention, common),
+        Some(Command::Gc(flags)) => upkeep::gc(flags, common),
         Some(Command::Clear(flags)) => upkeep::clear(&flags, common),
         Some(Command::Verify) => upkeep::verify(common),
         Some(Command::Mcp(flags)) => mcp::serve(flags),

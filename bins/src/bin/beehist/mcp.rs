@@ -1,13 +1,13 @@
 //! `beehist mcp`: an agent's own changes, as its tools.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bee::failure::Failure;
 use bee::hooks::Agent;
 use bee::mcp::{Server, Tool};
-use history::{Change, FileState, Filter, Request, Revision, RevisionId, Store};
+use history::capture::Secrets;
+use history::{Change, Filter, Request, Revision, RevisionId, Store};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -126,7 +126,7 @@ impl Desk {
                 revision.instructions.clear();
             }
             page.add(Tone::Plain, show::headline(revision, 160));
-            page.add(Tone::Plain, format!("       {}", show::some_files(&changes)));
+            page.add(Tone::Plain, format!("       {}", show::some_files(&show::files(&changes))));
         }
         match revisions.len() {
             0 => page.add(Tone::Plain, "You have no recorded changes."),
@@ -140,17 +140,10 @@ impl Desk {
         let id = self.own(&arguments)?;
         let paths = arguments.paths.iter().map(|path| self.store.relative(path));
         let changes = show::view(&self.store, id, &paths.collect::<Result<Vec<_>, _>>()?)?;
-        // Content stays private when it is moved or copied to another name.
-        let mut private = self.store.changes(id)?;
-        private.retain(|change| change.private);
-        let sides =
-            |it: &Change| [&it.before, &it.after].map(FileState::content).into_iter().flatten();
-        let secrets: HashSet<_> = private.iter().flat_map(sides).filter(|it| it.size > 0).collect();
-        let hidden: HashSet<_> = private.iter().map(|change| &change.path).collect();
-
+        let secrets = Secrets::of(&self.store, id)?;
         let mut page = Page::default();
-        for change in diff::joined(changes) {
-            if hidden.contains(&change.path) || sides(&change).any(|it| secrets.contains(&it)) {
+        for change in Change::joined(changes) {
+            if secrets.cover(&change) {
                 let (kind, path) = (show::kind(&change), name(&change.path));
                 page.add(Tone::Plain, format!("{kind} {path}, whose content is private"));
             } else if page.len() < ANSWER_BYTES {

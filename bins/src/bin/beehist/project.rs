@@ -11,7 +11,7 @@ use history::capture::{Recorder, Workspace};
 
 use crate::config::{Config, Settings};
 use crate::error::{Error, Result, with_causes};
-use crate::undo;
+use crate::{undo, upkeep};
 
 pub struct Project(Workspace);
 
@@ -72,11 +72,16 @@ fn open(root: &Path) -> Result<Store> {
         history::Error::Database(_) => {
             let message = format!("cannot open {}: {}", folder.display(), with_causes(&error));
             Failure::new(message)
-                .hint("if it is damaged, move that folder aside to start anew")
+                .hint(
+                    "if its disk has room and it is damaged, move that folder aside to start anew",
+                )
                 .into()
         }
         error => Error::from(error),
     })?;
+    if let Some(gap) = store.new_gap() {
+        say(&format!("beehist: {}", upkeep::describe_gap(&gap)));
+    }
     if let Some(report) = store.resumed() {
         say(&format!("beehist: finishing an interrupted {}", report.action));
         say(undo::describe(report, false).text().trim_end());

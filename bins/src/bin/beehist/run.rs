@@ -3,25 +3,19 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::ExitCode;
 
 use bee::failure::Failure;
 use bee::terminal::{quote, say};
 use bee::units::plural;
 use history::Store;
 use history::capture::{Call, Captured, Recorder, Scope, Session};
-use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use crate::config::{Capture, Config};
 use crate::error::Result;
 use crate::page::name;
 use crate::project::Project;
-
-/// Those that are meant for the command, and would end this process before it has recorded.
-const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+use crate::relay::Relay;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -89,54 +83,4 @@ fn tell(store: &Store, captured: &Captured, quiet: bool) {
     if !quiet {
         say(&format!("beehist: revision {revision} has {}", plural(captured.changes, "change")));
     }
-}
-
-/// Keeps signals from ending this process for as long as it lives, and hands them to the command.
-struct Relay {
-    signals: SignalsInfo<WithRawSiginfo>,
-    heard: Vec<i32>,
-}
-
-impl Relay {
-    fn new() -> io::Result<Self> {
-        // What the caller has had ignored, as nohup does, stays ignored for the command too.
-        let wanted = PASSED_ON.into_iter().filter(|&signal| !bee::signals::is_ignored(signal));
-        Ok(Self { signals: SignalsInfo::new(wanted.chain([SIGCHLD]))?, heard: Vec::new() })
-    }
-
-    #[expect(clippy::disallowed_methods, reason = "the user's command is not altered")]
-    fn run(&mut self, command: &[OsString]) -> io::Result<ExitStatus> {
-        let mut child = Command::new(&command[0]).args(&command[1..]).spawn()?;
-        loop {
-            for info in self.signals.wait().filter(|info| info.si_signo != SIGCHLD) {
-                self.heard.push(info.si_signo);
-                if let Some(signal) = Signal::from_named_raw(info.si_signo)
-                    && !is_typed(&info)
-                {
-                    let _ = kill_process(Pid::from_child(&child), signal);
-                }
-            }
-            if let Some(status) = child.try_wait()? {
-                return Ok(status);
-            }
-        }
-    }
-
-    /// A shell leaves its loop on Ctrl-C only if its child dies of the signal.
-    fn end_by(mut self, signal: i32) -> ExitCode {
-        self.heard.extend(self.signals.pending().map(|info| info.si_signo));
-        if self.heard.contains(&signal) && signal != SIGQUIT {
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-        ExitCode::from(128 | signal as u8)
-    }
-}
-
-/// A key's signal goes to the whole foreground group, so the command has it already.
-fn is_typed(info: &libc::siginfo_t) -> bool {
-    #[cfg(target_os = "linux")]
-    let from_kernel = info.si_code == libc::SI_KERNEL;
-    #[cfg(not(target_os = "linux"))]
-    let from_kernel = info.si_pid == 0;
-    from_kernel && matches!(info.si_signo, SIGINT | SIGQUIT)
 }

@@ -1,6 +1,6 @@
 //! `log` and `show`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -25,11 +25,11 @@ const UNCERTAIN: &str = "A call was not seen to end, so some of these changes ma
 pub struct Log {
     /// Only revisions that changed this file or folder
     path: Option<PathBuf>,
-    /// List this many, or all with 0 [default: 100, and all with --json]
-    #[arg(short = 'n', long, value_name = "COUNT")]
+    /// List the newest N, or all with 0 [default: 100, and all with --json]
+    #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
-    /// Only the last TIME, such as 2h or 7d
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    /// Only the last DURATION, such as 2h or 7d
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     since: Option<Duration>,
     /// List the files that were changed, instead of the revisions
     #[arg(long, conflicts_with = "limit")]
@@ -54,27 +54,15 @@ pub fn log(flags: &Log, common: Common) -> Result<ExitCode> {
     }
 
     let limit = flags.limit.or((!common.json).then_some(LISTED)).filter(|&limit| limit > 0);
-    let revisions = store.revisions(&Filter { limit, since, path, ..Filter::default() })?;
-    // One query for each of thousands of revisions takes several times as long as one for all.
-    let mut all = None;
-    if revisions.len() > 5 * LISTED {
-        let all = all.insert(HashMap::<_, Vec<_>>::new());
-        store
-            .changes_to("")?
-            .into_iter()
-            .for_each(|it| all.entry(it.revision).or_default().push(it));
-    }
+    let revisions =
+        store.revisions_with_files(&Filter { limit, since, path, ..Filter::default() })?;
     let (mut page, mut objects) = (Page::default(), String::new());
-    for revision in &revisions {
-        let changes = match &mut all {
-            Some(all) => all.remove(&revision.id).unwrap_or_default(),
-            None => store.changes(revision.id)?,
-        };
+    for (revision, files) in &revisions {
         if common.json {
-            objects += &json_line(&Summary::of(revision, &changes))?;
+            objects += &json_line(&Summary::of(revision, files))?;
         } else {
             page.add(tone(revision), headline(revision, COLUMNS));
-            page.add(Tone::Faint, format!("       {}", some_files(&changes)));
+            page.add(Tone::Faint, format!("       {}", some_files(files)));
         }
     }
     print(objects)?;
@@ -90,7 +78,7 @@ pub fn show(target: &Target, common: Common) -> Result<ExitCode> {
     let (revision, changes) = target.view(&store)?;
     let transcript = store.transcript(revision.id)?;
     if common.json {
-        let mut object = json!(Summary::of(&revision, &changes));
+        let mut object = json!(Summary::of(&revision, &files(&changes)));
         object["response"] = transcript.response.into();
         object["conversation"] = json!(transcript.conversation);
         object["changes"] = changes.iter().map(change_json).collect();
@@ -147,8 +135,7 @@ fn standing(revision: &Revision) -> String {
 }
 
 /// The first few files, and how many more there are.
-pub fn some_files(changes: &[Change]) -> String {
-    let files = files(changes);
+pub fn some_files(files: &[PathBuf]) -> String {
     let named = files.iter().take(4).map(|path| name(path)).collect::<Vec<_>>().join(", ");
     match files.len().saturating_sub(4) {
         0 => named,
@@ -156,8 +143,8 @@ pub fn some_files(changes: &[Change]) -> String {
     }
 }
 
-fn files(changes: &[Change]) -> BTreeSet<&PathBuf> {
-    changes.iter().map(|change| &change.path).collect()
+pub fn files(changes: &[Change]) -> Vec<PathBuf> {
+    BTreeSet::from_iter(changes.iter().map(|change| &change.path)).into_iter().cloned().collect()
 }
 
 pub fn describe(page: &mut Page, revision: &Revision, said: &Transcript, changes: &[Change]) {
@@ -215,7 +202,7 @@ struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    fn of(revision: &'a Revision, changes: &[Change]) -> Self {
+    fn of(revision: &'a Revision, files: &[PathBuf]) -> Self {
         Self {
             id: revision.id,
             time: revision.time,
@@ -227,7 +214,7 @@ impl<'a> Summary<'a> {
             instructions: &revision.instructions,
             tier: revision.tier,
             counts: revision.counts,
-            files: files(changes).into_iter().map(|path| json_name(path)).collect(),
+            files: files.iter().map(|path| json_name(path)).collect(),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use bee::failure::Failure;
 use bee::terminal::{quote_path, say};
 use bee::units::plural;
 use history::{Action, Outcome, Reason, Recovery, Report, Request, RevisionId, Store};
@@ -22,7 +23,7 @@ pub struct Reverse {
     #[arg(long)]
     merge: bool,
     /// Say what would happen, and change nothing
-    #[arg(short = 'n', long)]
+    #[arg(long)]
     dry_run: bool,
 }
 
@@ -37,14 +38,14 @@ pub struct Recover {
     #[arg(long)]
     force: bool,
     /// Say what would happen, and change nothing
-    #[arg(short = 'n', long)]
+    #[arg(long)]
     dry_run: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Audit {
-    /// List this many files [default: all]
-    #[arg(short = 'n', long, value_name = "COUNT")]
+    /// List the newest N files, or all with 0 [default: all]
+    #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
     /// Show where in the program each call was made
     #[arg(long)]
@@ -54,6 +55,10 @@ pub struct Audit {
 pub fn reverse(action: Action, flags: &Reverse, common: Common) -> Result<ExitCode> {
     let store = common.store()?;
     let (revision, paths) = flags.target.resolve(&store)?;
+    if revision.is_none() && store.new_gap().is_some() {
+        let failure = Failure::new("the revision that you mean may be among what was lost");
+        return Err(failure.hint("see `beehist log`, and give a revision's number").into());
+    }
     let (merge, dry_run, caller) = (flags.merge, flags.dry_run, format!("beehist {action}"));
     let report = carry_out(&store, action, &Request { revision, paths, merge, dry_run, caller })?;
     let code = tell(&report, dry_run, common)?;

@@ -125,6 +125,26 @@ fn damaged_content_is_detected_and_never_written() {
 }
 
 #[test]
+fn changes_that_go_with_a_damaged_log_are_reported() {
+    let desk = Desk::new();
+    desk.agent("echo 1 > a");
+    desk.ok("gc");
+    desk.agent("echo 2 > b");
+    let log = desk.database().with_extension("db-wal");
+    let mut bytes = fs::read(&log).unwrap();
+    bytes[100] ^= 1;
+    fs::write(log, bytes).unwrap();
+
+    desk.refuses("undo", &["lost: the last 1 change", "number"]);
+    assert_eq!(desk.read("a"), "1\n", "an older revision was taken for the newest");
+    desk.agent("echo 3 > c").says(&["revision 3"]);
+    desk.refuses("verify", &["lost: the last 1 change"]);
+    desk.ok("undo 1");
+    desk.ok("clear");
+    desk.ok("verify");
+}
+
+#[test]
 fn a_database_that_is_none_is_named() {
     let desk = Desk::new();
     desk.agent("rm a");

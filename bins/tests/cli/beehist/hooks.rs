@@ -148,6 +148,38 @@ fn a_capture_that_hangs_is_given_up() {
 }
 
 #[test]
+fn a_line_that_a_full_disk_cut_short_does_not_spoil_the_next() {
+    let desk = Desk::new();
+    desk.hook("s", "UserPromptSubmit", json!({"prompt": "go"}));
+    desk.hook("s", "PreToolUse", edit("1", "a"));
+    let turn = std::fs::read_dir(desk.path("bee/beehist/turns-1")).unwrap().next().unwrap();
+    let turn = turn.unwrap().path();
+    std::fs::write(&turn, std::fs::read_to_string(&turn).unwrap() + r#"{"made":{"i"#).unwrap();
+    desk.user("echo x > a");
+    desk.hook("s", "PostToolUse", edit("1", "a"));
+    desk.hook("s", "Stop", json!({}));
+    assert_eq!(desk.json("show")[0]["conversation"][1]["tool_calls"][0]["name"], "Edit");
+}
+
+#[test]
+fn a_turn_in_the_first_format_is_carried_on() {
+    let desk = Desk::new();
+    desk.hook("s", "UserPromptSubmit", json!({"prompt": "go"}));
+    desk.tool("s", &edit("0", "a"), "echo x > a");
+    let turn = std::fs::read_dir(desk.path("bee/beehist/turns-1")).unwrap().next().unwrap();
+    let root = desk.path("repo").canonicalize().unwrap();
+    let stored = include_str!("../../fixtures/beehist/turn-1.jsonl");
+    std::fs::write(turn.unwrap().path(), stored.replace("/mnt/project", root.to_str().unwrap()))
+        .unwrap();
+    // The warning that this draws is one that the turn has given already.
+    desk.hook("s", "PostToolUse", edit("unannounced", "b"));
+    desk.hook("s", "Stop", json!({}));
+    let said = &desk.json("show")[0]["conversation"];
+    assert_eq!(said[0]["content"], "Tidy up");
+    assert_eq!(said[1]["tool_calls"][0]["arguments"], r#"{"command":"./tidy"}"#);
+}
+
+#[test]
 fn a_bad_setting_is_reported_and_recording_goes_on() {
     let desk = Desk::new();
     desk.write("xdg/config/bee/beehist.toml", "teapot = 1");

@@ -30,6 +30,18 @@ fn an_agent_lists_views_and_reverts_but_never_sees_private_content() {
 }
 
 #[test]
+fn a_copy_of_a_private_file_that_was_only_read_is_private_too() {
+    let desk = Desk::new();
+    desk.git().commit("echo .env > .gitignore");
+    desk.user("echo KEY=secret > .env");
+    desk.agent("cp .env copy; echo x > a");
+    let mut client = McpClient::connect(desk.beehist("mcp"));
+    let heard = client.call("view_changes", json!({"revision": 1}));
+    assert_mentions(&heard, &["copy, whose content is private", "+x"]);
+    assert!(!heard.contains("secret"), "{heard}");
+}
+
+#[test]
 fn an_agent_reaches_only_the_revisions_of_its_own_session() {
     let desk = Desk::new();
     desk.tool("one", &edit("1", "a"), "echo one > a");

@@ -1,6 +1,6 @@
 //! `beehist run` stays out of its command's way, and records it however it ends.
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use serde_json::json;
 
 use super::{BEEHIST, Desk};
@@ -47,6 +47,30 @@ fn a_signal_reaches_the_command_and_its_work_is_recorded() {
         desk.ok("undo");
         assert_eq!(desk.read("a"), "a\n");
     }
+}
+
+#[test]
+fn a_signal_to_the_process_group_is_heard_once() {
+    let desk = Desk::new();
+    let script = r#"trap 'echo int >> a' INT; trap 'echo usr >> a' USR1; trap 'exit 3' TERM
+        touch c; while :; do sleep 0.01; done"#;
+    let mut run = desk.beehist("run -- sh -c").arg(script).spawn();
+    run.wait_until("it has started", |_| desk.git().has("c"));
+    let hears = |all: &str| wait_until(all, || desk.read("a").len() >= all.len());
+    run.signal(Signal::USR1);
+    hears("a\nusr\n");
+    // Held up, so that a second delivery could not pass as one with the first.
+    let pid = Pid::from_raw(run.id() as i32).unwrap();
+    run.signal(Signal::STOP);
+    waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED).unwrap();
+    run.ctrl_c();
+    hears("a\nusr\nint\n");
+    run.signal(Signal::CONT);
+    run.signal(Signal::USR1);
+    hears("a\nusr\nint\nusr\n");
+    run.signal(Signal::TERM);
+    run.finish().exits(3);
+    assert_eq!(desk.read("a"), "a\nusr\nint\nusr\n");
 }
 
 #[test]

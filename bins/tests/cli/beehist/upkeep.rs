@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Desk, noise};
 
@@ -60,6 +60,16 @@ fn clear_gives_the_space_back() {
     desk.agent("rm a");
     desk.ok("undo");
     assert_eq!(desk.read("a"), "a\n");
+}
+
+#[test]
+fn a_dry_run_counts_what_would_go_and_deletes_nothing() {
+    let desk = three_revisions();
+    desk.ok("clear --dry-run").says(&["Would clear 3 revisions"]);
+    desk.ok("gc --older-than 1ms --archive --dry-run").says(&["Would drop 3 revisions"]);
+    assert_eq!(desk.json("log --archived"), Vec::<Value>::new());
+    assert_eq!(desk.recorded(), json!([["c"], ["b"], ["a"]]));
+    desk.ok("verify");
 }
 
 #[test]

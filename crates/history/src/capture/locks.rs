@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::{Result, Store};
 
@@ -31,6 +32,20 @@ impl Pulse {
             let _ = std::fs::remove_file(path);
         }
         !is_held
+    }
+
+    /// Clears away what processes have left that died before their call was stored.
+    pub fn sweep(store: &Store) {
+        for file in std::fs::read_dir(store.folder()).into_iter().flatten().flatten() {
+            let name = file.file_name();
+            let key =
+                name.to_str().and_then(|it| it.strip_prefix("running-")?.strip_suffix(".lock"));
+            let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
+            // A new one may be about to be locked.
+            if let Some(key) = key.filter(|_| age() > Some(Duration::from_hours(1))) {
+                Self::has_stopped(store, key);
+            }
+        }
     }
 }
 

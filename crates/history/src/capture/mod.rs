@@ -33,6 +33,7 @@ mod recorder;
 mod repo;
 mod rules;
 mod scan;
+mod secrets;
 mod snapshot;
 mod stamp;
 mod tables;
@@ -46,6 +47,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::limits::Limits;
 pub use self::recorder::{Recorder, Running};
+pub use self::secrets::Secrets;
 pub use self::workspace::Workspace;
 use crate::RevisionId;
 

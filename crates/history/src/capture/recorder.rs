@@ -8,9 +8,9 @@ use super::calls::{self, Life, Open};
 use super::glance::{self, Target};
 use super::item::as_path;
 use super::locks::Pulse;
-use super::tables::TABLES;
 use super::{
-    Call, Captured, Limits, Scope, Session, Sight, blame, changes, journal, scan, turns, undone,
+    Call, Captured, Limits, Scope, Session, Sight, blame, changes, journal, scan, tables, turns,
+    undone,
 };
 use crate::{Result, Store, Transaction, Transcript};
 
@@ -122,6 +122,7 @@ impl<'a> Recorder<'a> {
     /// [uncertain](crate::NewRevision::uncertain) revision. An "after" that is only late still
     /// works.
     pub fn settle(&self, patience: Duration) -> Result<Captured> {
+        Pulse::sweep(self.store);
         self.settle_where(|call| self.is_abandoned(call, patience))
     }
 
@@ -261,7 +262,7 @@ impl<'a> Recorder<'a> {
 
     /// Every step begins here, so this is where the tables are made.
     fn open_calls(&self) -> Result<Vec<Open>> {
-        self.store.extend(&TABLES)?;
+        tables::create(self.store)?;
         calls::all(self.store)
     }
 

@@ -25,3 +25,9 @@ CREATE TABLE capture_turns (
     prompt TEXT NOT NULL
 );
 CREATE INDEX capture_turns_by_expiry ON capture_turns (expires);
+
+INSERT INTO pins VALUES
+    ('capture_copies', 'pin'),
+    ('capture_glances', 'pin'),
+    ('capture_journal', 'before_pin'),
+    ('capture_journal', 'after_pin');

@@ -20,7 +20,7 @@ impl Store {
                 tx.note_folder(&folder, mode)?;
             }
             for change in source.changes(id)? {
-                [change.before, change.after]
+                [&change.before, &change.after]
                     .iter()
                     .filter_map(|state| state.content())
                     .try_for_each(|content| tx.import(source, content))?;

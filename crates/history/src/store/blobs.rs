@@ -101,6 +101,7 @@ impl Store {
         while let Some(row) = rows.next()? {
             let plain = row.get_ref(0)?.as_blob().ok().and_then(|chunk| unpack(chunk, &mut buffer));
             let plain = plain.ok_or(Error::Damaged(blob.hash))?;
+            (self.progress)();
             hasher.update(plain);
             out.write_all(plain).map_err(Error::Stream)?;
         }
@@ -194,6 +195,7 @@ impl Transaction<'_> {
     }
 
     fn append(&self, row: i64, position: i64, chunk: &[u8]) -> Result<()> {
+        (self.progress)();
         self.sql()
             .prepare_cached("INSERT INTO chunks VALUES (?, ?, ?)")?
             .execute((row, position, chunk))?;

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Params};
 use serde::Serialize;
 
+use super::log;
 use super::prune::Pass;
-use crate::{Result, RevisionId, Store};
+use crate::{Result, RevisionId, Store, Transaction};
 
 /// Compaction that runs by itself does so at most this often.
 const INTERVAL: Duration = Duration::from_secs(60 * 60);
@@ -95,6 +96,12 @@ impl Store {
         self.compact_sparing(policy, i64::MAX)
     }
 
+    /// What [`compact`](Self::compact) would do. Nothing is changed.
+    pub fn preview_compact(&self, policy: &Policy) -> Result<Compaction> {
+        let stats = Compaction::default();
+        self.rehearse(|tx| Pass { tx, policy, spared: i64::MAX, archive: None, stats }.run())
+    }
+
     /// Compacts if that was last done an hour ago or more, and spares all that was used in the last
     /// day. Otherwise it costs little, so it can follow every turn.
     pub fn compact_if_due(&self, policy: &Policy) -> Result<Option<Compaction>> {
@@ -105,7 +112,7 @@ impl Store {
         let recently = self.ago(INTERVAL)..=self.now().as_microsecond();
         if last.optional()?.is_some_and(|last: i64| recently.contains(&last)) {
             // Here no tool call waits for the disk, as one would once the log is full.
-            if self.log_size() > super::LOG_LIMIT / 4 {
+            if self.log_size() > log::LIMIT / 4 {
                 self.checkpoint()?;
             }
             return Ok(None);
@@ -118,19 +125,17 @@ impl Store {
     pub fn clear(&self, before: Option<Timestamp>) -> Result<Cleared> {
         let _lock = self.lock()?;
         self.resume()?;
-        let old = "SELECT id FROM revisions WHERE time < ?1
-                   AND NOT EXISTS (SELECT 1 FROM changes WHERE revision = revisions.id AND time >= ?1)";
         self.sql().execute_batch("PRAGMA secure_delete = ON")?;
-        let cleared = self.write(|tx| -> Result<_> {
-            let ids = tx.ids(old, [before.map_or(i64::MAX, Timestamp::as_microsecond)])?;
-            let changes = ids.iter().map(|&id| tx.drop_revision(id)).sum::<Result<_>>()?;
-            tx.sweep()?;
-            Ok(Cleared { revisions: ids.len(), changes })
-        });
+        let cleared = self.write(|tx| tx.remove_older(before));
         self.sql().execute_batch("PRAGMA secure_delete = OFF")?;
         let cleared = cleared?;
         self.shrink()?;
         Ok(cleared)
+    }
+
+    /// What [`clear`](Self::clear) would remove. Nothing is changed.
+    pub fn preview_clear(&self, before: Option<Timestamp>) -> Result<Cleared> {
+        self.rehearse(|tx| tx.remove_older(before))
     }
 
     /// Where dropped revisions are archived. It is a store of its own: [`open`](Self::open) it to
@@ -157,8 +162,7 @@ impl Store {
             Pass { tx, policy, spared, archive: archive.as_ref(), stats: Compaction::default() }
                 .run()
         })?;
-        // Even with nothing freed: damage to the log would lose, unnoticed, all that lives only
-        // there.
+        // Even with nothing freed: damage to the log would lose all that lives only there.
         self.shrink()?;
         Ok(stats)
     }
@@ -175,5 +179,18 @@ impl Store {
 
     pub(super) fn ids(&self, query: &str, values: impl Params) -> Result<Vec<RevisionId>> {
         self.rows(query, values, |row| row.get(0))
+    }
+}
+
+impl Transaction<'_> {
+    fn remove_older(&self, before: Option<Timestamp>) -> Result<Cleared> {
+        let before = before.map_or(i64::MAX, Timestamp::as_microsecond);
+        let old = "SELECT id FROM revisions WHERE time < ?1
+                   AND NOT EXISTS (SELECT 1 FROM changes WHERE revision = revisions.id AND time >= ?1)";
+        let ids = self.ids(old, [before])?;
+        let changes = ids.iter().map(|&id| self.drop_revision(id)).sum::<Result<_>>()?;
+        self.forget_gaps(before)?;
+        self.sweep()?;
+        Ok(Cleared { revisions: ids.len(), changes })
     }
 }

@@ -7,7 +7,8 @@ use rusqlite::{OptionalExtension, Params, Row, named_params};
 
 use super::columns::{self, Json};
 use crate::{
-    Change, ChangeId, Counts, Error, Result, Revision, RevisionId, Store, Tier, Transcript,
+    Change, ChangeId, Counts, Error, NewChange, Result, Revision, RevisionId, Store, Tier,
+    Transcript,
 };
 
 const REVISIONS: &str = "SELECT id, time, warm, active, reverted, restored, superseded, dropped, \
@@ -61,6 +62,21 @@ impl Store {
             ":limit": filter.limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(-1),
         };
         self.rows(&query, values, revision)
+    }
+
+    /// As [`revisions`](Self::revisions), each with the files that it changed, in order.
+    pub fn revisions_with_files(&self, filter: &Filter) -> Result<Vec<(Revision, Vec<PathBuf>)>> {
+        self.consistently(|| {
+            let mut query = self.sql().prepare("SELECT path FROM changes WHERE revision = ?")?;
+            let with_files = |revision: Revision| {
+                let files = query.query_map([revision.id], |row| columns::path(row, 0))?;
+                let mut files = files.collect::<Result<Vec<_>, _>>()?;
+                files.sort();
+                files.dedup();
+                Ok((revision, files))
+            };
+            self.revisions(filter)?.into_iter().map(with_files).collect()
+        })
     }
 
     /// One revision.
@@ -163,16 +179,18 @@ fn change(row: &Row<'_>) -> rusqlite::Result<Change> {
         revision: row.get(1)?,
         time: columns::time(row, 2)?,
         status: row.get(3)?,
-        path: columns::path(row, 4)?,
-        before: row.get(5)?,
-        after: row.get(6)?,
-        private: row.get(7)?,
-        head: row.get(8)?,
-        new_folders: row.get(9)?,
-        description: row.get(10)?,
-        note: row.get(11)?,
-        prompt: row.get(12)?,
-        message: row.get(13)?,
-        model: row.get(14)?,
+        recorded: NewChange {
+            path: columns::path(row, 4)?,
+            before: row.get(5)?,
+            after: row.get(6)?,
+            private: row.get(7)?,
+            head: row.get(8)?,
+            new_folders: row.get(9)?,
+            description: row.get(10)?,
+            note: row.get(11)?,
+            prompt: row.get(12)?,
+            message: row.get(13)?,
+            model: row.get(14)?,
+        },
     })
 }

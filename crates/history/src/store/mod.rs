@@ -4,11 +4,14 @@ mod archive;
 mod blobs;
 pub(crate) mod columns;
 mod compact;
+mod gaps;
 mod list;
+mod log;
 mod prune;
 mod record;
 mod verify;
 
+use std::cell::Cell;
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::ops::Deref;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -18,22 +21,20 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior};
 
 pub use blobs::Packed;
 pub use compact::{Cleared, Compaction, Policy};
+pub use gaps::Gap;
 pub use list::Filter;
 pub use verify::{Damage, Verification};
 
 use crate::git::Git;
 use crate::tree::Tree;
-use crate::{Error, Report, Result};
+use crate::{ChangeId, Error, Report, Result, RevisionId};
 
 const FORMAT: u32 = 1;
 const DATABASE: &str = "history.db";
-/// Each process that opens the store reads the whole write-ahead log, so it is emptied when it
-/// grows past this.
-const LOG_LIMIT: u64 = 2 << 20;
 /// How long to wait for another process.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -43,17 +44,11 @@ pub struct Store {
     folder: PathBuf,
     pub(crate) tree: Tree,
     clock: Box<dyn Fn() -> Timestamp + Send>,
+    progress: Box<dyn Fn() + Send>,
+    /// The newest change of the transaction under way.
+    added: Cell<Option<(RevisionId, ChangeId)>>,
+    new_gap: Option<Gap>,
     pub(crate) resumed: Option<Report>,
-}
-
-/// Tables that another module keeps in the store's database.
-pub(crate) struct Extension {
-    pub name: &'static str,
-    pub version: u32,
-    pub schema: &'static str,
-    /// Tables and columns that hold a `Hash`, `Blob` or `FileState` whose content must outlive
-    /// compaction.
-    pub pins: &'static [(&'static str, &'static str)],
 }
 
 impl Store {
@@ -75,12 +70,22 @@ impl Store {
         // A checkpoint waits for the disk twice, which a capture has no time for.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
-        let mut store = Self { db, folder, tree, clock: Box::new(Timestamp::now), resumed: None };
+        let mut store = Self {
+            db,
+            folder,
+            tree,
+            clock: Box::new(Timestamp::now),
+            progress: Box::new(|| ()),
+            added: Cell::new(None),
+            new_gap: None,
+            resumed: None,
+        };
         match store.format()? {
             0 => store.create()?,
             FORMAT => {}
             found => return Err(store.newer(found, FORMAT)),
         }
+        store.new_gap = store.find_gap()?;
         // On a full disk the store must still open for reading. The next undo or compaction tries
         // again, and says why not.
         store.resumed = store.resume_if_abandoned().unwrap_or(None);
@@ -91,6 +96,14 @@ impl Store {
     #[must_use]
     pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + 'static) -> Self {
         self.clock = Box::new(clock);
+        self
+    }
+
+    /// Calls `progress` for each piece of content that is read or stored and for each change, so
+    /// that a caller with a deadline can tell a long job from one that is stuck.
+    #[must_use]
+    pub fn with_progress(mut self, progress: impl Fn() + Send + 'static) -> Self {
+        self.progress = Box::new(progress);
         self
     }
 
@@ -124,11 +137,23 @@ impl Store {
         &self,
         work: impl FnOnce(&Transaction<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let open = rusqlite::Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate);
-        let open = open.map_err(Error::from)?;
+        let open = self.begin_writing()?;
         let value = work(&Transaction { store: self })?;
         open.commit().map_err(Error::from)?;
+        self.leave_mark();
         Ok(value)
+    }
+
+    /// Runs `work` as [`write`](Self::write) does, and then takes it all back.
+    fn rehearse<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        let _open = self.begin_writing()?;
+        work(&Transaction { store: self })
+    }
+
+    fn begin_writing(&self) -> Result<rusqlite::Transaction<'_>> {
+        let open = rusqlite::Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        self.added.set(None);
+        Ok(open)
     }
 
     /// Runs several reads on one state of the store.
@@ -144,35 +169,6 @@ impl Store {
 
     pub(crate) fn now(&self) -> Timestamp {
         (self.clock)()
-    }
-
-    /// Creates the extension's tables unless they exist.
-    pub(crate) fn extend(&self, extension: &Extension) -> Result<()> {
-        let installed = || -> Result<bool> {
-            let query = "SELECT version FROM extensions WHERE name = ?";
-            match self.db.query_row(query, [extension.name], |row| row.get(0)).optional()? {
-                Some(found) if found != extension.version => {
-                    Err(self.newer(found, extension.version))
-                }
-                found => Ok(found.is_some()),
-            }
-        };
-        if installed()? {
-            return Ok(());
-        }
-        self.write(|_| {
-            if !installed()? {
-                self.db.execute_batch(extension.schema)?;
-                self.db.execute(
-                    "INSERT INTO extensions VALUES (?, ?)",
-                    (extension.name, extension.version),
-                )?;
-                for pin in extension.pins {
-                    self.db.execute("INSERT INTO pins VALUES (?, ?)", *pin)?;
-                }
-            }
-            Ok(())
-        })
     }
 
     /// Excludes other undos and compactions until the file is dropped. `None` if one is running.
@@ -207,18 +203,6 @@ impl Store {
         }
     }
 
-    /// Moves the write-ahead log into the database, unless another process is using it.
-    pub(crate) fn checkpoint(&self) -> Result<()> {
-        self.db.busy_timeout(Duration::ZERO)?;
-        let done = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
-        self.db.busy_timeout(PATIENCE)?;
-        Ok(done?)
-    }
-
-    fn log_size(&self) -> u64 {
-        fs::metadata(self.folder.join(format!("{DATABASE}-wal"))).map_or(0, |log| log.len())
-    }
-
     fn format(&self) -> Result<u32> {
         Ok(self.db.query_row("PRAGMA user_version", [], |row| row.get(0))?)
     }
@@ -239,17 +223,8 @@ impl Store {
         })
     }
 
-    fn newer(&self, found: u32, supported: u32) -> Error {
+    pub(crate) fn newer(&self, found: u32, supported: u32) -> Error {
         Error::NewerFormat { path: self.folder.join(DATABASE), found, supported }
-    }
-}
-
-impl Drop for Store {
-    fn drop(&mut self) {
-        if self.log_size() > LOG_LIMIT {
-            // Nothing is lost if this fails: the log stays, and the next process tries again.
-            let _ = self.checkpoint();
-        }
     }
 }
 

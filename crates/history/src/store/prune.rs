@@ -24,6 +24,7 @@ impl Pass<'_> {
             let audit = "DELETE FROM operations WHERE time < ?
                 AND revision NOT IN (SELECT id FROM revisions)";
             tx.sql().execute(audit, [oldest])?;
+            tx.forget_gaps(oldest)?;
         }
         if policy.hot > 0 {
             if policy.warm > 0 {
@@ -130,8 +131,8 @@ impl Pass<'_> {
     fn keep_copy(&mut self, id: RevisionId) -> Result<()> {
         if let Some(archive) = self.archive {
             archive.import_revision(self.tx, id)?;
-            self.stats.archived += 1;
         }
+        self.stats.archived += usize::from(self.policy.archive);
         Ok(())
     }
 }

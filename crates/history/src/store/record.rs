@@ -69,7 +69,7 @@ impl Transaction<'_> {
         let mut insert = self.sql().prepare_cached(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
-        Ok(ChangeId(insert.insert(params![
+        let id = ChangeId(insert.insert(params![
             revision,
             now,
             Status::Active,
@@ -84,7 +84,10 @@ impl Transaction<'_> {
             new.prompt,
             new.message,
             new.model,
-        ])?))
+        ])?);
+        self.added.set(Some((revision, id)));
+        (self.progress)();
+        Ok(id)
     }
 
     /// Stores what is at `path` now, following no link. Of a file outside the workspace, nothing is

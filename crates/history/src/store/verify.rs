@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::{Blob, Result, RevisionId, Store};
+use crate::{Blob, Gap, Result, RevisionId, Store};
 
 /// What [`Store::verify`] found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Verification {
     pub damaged: Vec<Damage>,
     /// What SQLite finds wrong with the database itself.
     pub faults: Vec<String>,
+    /// The changes that were recorded, and later found missing.
+    pub gaps: Vec<Gap>,
 }
 
 /// A change with a damaged side.
@@ -33,7 +35,7 @@ pub struct Damage {
 impl Verification {
     /// Whether nothing is wrong.
     pub fn is_sound(&self) -> bool {
-        self.damaged.is_empty() && self.faults.is_empty()
+        self.damaged.is_empty() && self.faults.is_empty() && self.gaps.is_empty()
     }
 }
 
@@ -44,7 +46,7 @@ impl Store {
             let mut faults =
                 self.rows("PRAGMA integrity_check", [], |row| row.get::<_, String>(0))?;
             faults.retain(|fault| fault != "ok");
-            let mut found = Verification { faults, ..Verification::default() };
+            let mut found = Verification { faults, gaps: self.gaps()?, ..Verification::default() };
             let mut sound = HashMap::<Blob, bool>::new();
             for revision in
                 self.rows("SELECT id FROM revisions ORDER BY id", [], |row| row.get(0))?
@@ -61,7 +63,7 @@ impl Store {
                             .or_insert_with(|| self.holds(content).unwrap_or(false));
                     }
                     if !is_whole {
-                        found.damaged.push(Damage { revision, path: change.path });
+                        found.damaged.push(Damage { revision, path: change.recorded.path });
                     }
                 }
             }

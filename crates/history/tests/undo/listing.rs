@@ -10,6 +10,17 @@ use history::{
 use crate::support::*;
 
 #[test]
+fn storing_and_reading_report_progress_for_each_piece() {
+    let scene = Scene::new();
+    let (tick, ticks) = std::sync::mpsc::channel();
+    let store = open(scene.home.path()).with_progress(move || tick.send(()).unwrap());
+    let blob = store.write(|tx| tx.put(&noise(1, 1 << 20))).unwrap();
+    assert_eq!(ticks.try_iter().count(), 4);
+    store.read(blob).unwrap();
+    assert_eq!(ticks.try_iter().count(), 4);
+}
+
+#[test]
 fn all_that_is_recorded_is_read_back() {
     let scene = Scene::new();
     let call = ToolCall { id: "1".into(), name: "edit".into(), arguments: "{}".into() };
@@ -43,6 +54,7 @@ fn all_that_is_recorded_is_read_back() {
     assert_eq!((revision.instructions, revision.model), (new.instructions, new.model));
     assert_eq!((revision.counts.total(), revision.counts.status()), (1, Status::Superseded));
     assert_eq!(store.transcript(id).unwrap(), transcript);
+    let change = change.recorded;
     assert_eq!(
         (change.description, change.note, change.prompt, change.message, change.model),
         (given.description, given.note, given.prompt, given.message, given.model)

@@ -5,9 +5,11 @@ mod bytes;
 #[path = "../common/mod.rs"]
 mod common;
 mod crashes;
+mod formats;
 mod git;
 mod listing;
 mod merging;
+#[cfg(feature = "capture")]
 mod model;
 mod recovery;
 mod retention;

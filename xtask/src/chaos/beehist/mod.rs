@@ -5,6 +5,7 @@ mod project;
 mod rounds;
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,6 +14,7 @@ use self::project::Project;
 use self::rounds::{Round, VICTIMS};
 use super::disk::Disk;
 use super::{Chaos, Trial};
+use crate::process::Checked;
 
 pub const TRIALS: &[Trial] = &[
     Trial { name: "beehist/kill", rounds: (VICTIMS.len(), 200), run: kill },
@@ -30,7 +32,23 @@ fn kill(chaos: &mut Chaos) -> Result<String> {
 
 fn full_disk(chaos: &mut Chaos) -> Result<String> {
     let (project, disks) = on_disks(chaos)?;
+    overflow(chaos, &project, &disks.state)?;
     strike(chaos, &project, Fault::Full(disks), "full disks")
+}
+
+/// A snapshot that fills the disk by itself must give the room back.
+fn overflow(chaos: &Chaos, project: &Project, state: &Disk) -> Result<()> {
+    // These stay in the store's log, which can then not be emptied without room.
+    project.beehist(chaos, "run -- true").read()?;
+    project.shell(chaos, "head -c 150000 /dev/urandom > some")?;
+    project.beehist(chaos, "run -- true").read()?;
+    project.shell(chaos, "head -c 4000000 /dev/urandom > much")?;
+    state.fill(3_000_000)?;
+    let output = project.beehist(chaos, "run -- rm much").output()?;
+    ensure!(!output.status.success(), "a command ran that could not be undone");
+    fs::write(state.dir.join("other"), vec![0; 2_000_000]).context("the disk stays full")?;
+    state.free()?;
+    project.shell(chaos, "rm some much")
 }
 
 fn read_only(chaos: &mut Chaos) -> Result<String> {

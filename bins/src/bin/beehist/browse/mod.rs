@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 
 use bee::failure::Failure;
-use history::{Action, Filter, Request, Revision, Store};
+use history::{Action, Change, Filter, Request, Revision, Store};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 
@@ -141,7 +141,7 @@ impl Browser<'_> {
         let Some(revision) = self.chosen() else { return Ok(page) };
         let changes = self.store.changes(revision.id)?;
         show::describe(&mut page, revision, &self.store.transcript(revision.id)?, &changes);
-        for change in diff::joined(changes) {
+        for change in Change::joined(changes) {
             if page.len() > MOST_LINES {
                 page.add(Tone::Warning, format!("`beehist diff {}` shows the rest", revision.id));
                 break;

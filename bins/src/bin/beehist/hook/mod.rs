@@ -6,14 +6,16 @@ pub mod turn;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, mpsc};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::RecvTimeoutError::{Disconnected, Timeout};
+use std::sync::{Arc, Mutex, mpsc};
 
 use bee::failure::Failure;
 use bee::hooks::{Action, Agent, Event, Moment, Reply, Tool};
 use bee::{places, terminal};
 use clap::Parser;
 use history::capture::{Call, Recorder, Scope, Session};
-use history::{ToolCall, Transcript};
+use history::{Store, ToolCall, Transcript};
 use serde_json::json;
 
 use self::turn::{Caller, Turn};
@@ -55,22 +57,34 @@ fn handle(event: Event) {
         agent: Some(event.agent.to_string()),
         model: event.model.clone(),
     };
-    let hook = Arc::new(Hook { event, session, config });
+    let hook = Arc::new(Hook {
+        event,
+        session,
+        config,
+        is_advancing: Arc::default(),
+        losses: Mutex::default(),
+    });
 
     // The store survives a kill, so work that takes too long can be left where it is.
     let (done, outcome) = mpsc::channel();
     let worker = Arc::clone(&hook);
     let _ = std::thread::Builder::new().spawn(move || done.send(worker.record()));
     let mut is_stuck = false;
-    match outcome.recv_timeout(hook.config.hook_timeout) {
+    // Giving up on a huge deletion would only leave it for the next hook to give up on.
+    let outcome = loop {
+        match outcome.recv_timeout(hook.config.hook_timeout) {
+            Err(Timeout) if hook.is_advancing.swap(false, Ordering::Relaxed) => {}
+            outcome => break outcome,
+        }
+    };
+    troubles.extend(hook.losses.lock().as_deref().into_iter().flatten().cloned());
+    match outcome {
         Ok(Ok(warnings)) => troubles.extend(warnings),
         Ok(Err(error)) => troubles.push(format!("not recorded: {error}")),
-        Err(mpsc::RecvTimeoutError::Disconnected) => {
-            troubles.push("not recorded: it crashed".into())
-        }
-        Err(mpsc::RecvTimeoutError::Timeout) => {
+        Err(Disconnected) => troubles.push("not recorded: it crashed".into()),
+        Err(Timeout) => {
             is_stuck = true;
-            troubles.push("not recorded: it took longer than the setting hook-timeout".into());
+            troubles.push("not recorded: it made no progress for the setting hook-timeout".into());
         }
     }
     // A worker that is stuck may be holding the turn.
@@ -90,6 +104,9 @@ struct Hook {
     event: Event,
     session: Session,
     config: Config,
+    is_advancing: Arc<AtomicBool>,
+    /// The gaps that opening a store has found.
+    losses: Mutex<Warnings>,
 }
 
 type Warnings = Vec<String>;
@@ -119,7 +136,7 @@ impl Hook {
     fn before(&self, call: &Call, folder: &Path) -> Result<Warnings> {
         // If what follows fails or is given up, the hook after the call need not try.
         self.turn()?.set_place(&call.id, None)?;
-        let store = self.project(folder)?.create()?;
+        let store = self.store(&self.project(folder)?)?;
         let recorder = Recorder::new(&store, self.config.limits);
         self.turn()?.enter(store.workspace(), |prompt| -> Result<()> {
             Ok(recorder.begin_turn(&self.session, prompt)?)
@@ -140,9 +157,9 @@ impl Hook {
             arguments: arguments.to_string(),
         };
         let store = match self.turn()?.end_call(made)? {
-            Some(Some(root)) => Project::at(&root)?.create()?,
+            Some(Some(root)) => self.store(&Project::at(&root)?)?,
             Some(None) => return Ok(Warnings::new()),
-            None => self.project(folder)?.create()?,
+            None => self.store(&self.project(folder)?)?,
         };
         let recorder = Recorder::new(&store, self.config.limits);
         let captured = match tool.took {
@@ -158,7 +175,7 @@ impl Hook {
         let (roots, conversation) = self.turn()?.summary(response);
         let transcript = Transcript { response: response.to_owned(), conversation };
         for root in roots.iter().filter(|root| root.exists()) {
-            let store = Project::at(root)?.create()?;
+            let store = self.store(&Project::at(root)?)?;
             let recorder = Recorder::new(&store, self.config.limits);
             let ended = recorder.end_turn(&self.session, "")?;
             if let Some(revision) = ended.revision {
@@ -203,6 +220,14 @@ impl Hook {
             return Ok(project);
         }
         Ok(Project::at(start).unwrap_or(project))
+    }
+
+    fn store(&self, project: &Project) -> Result<Store> {
+        let (store, is_advancing) = (project.create()?, Arc::clone(&self.is_advancing));
+        if let (Some(gap), Ok(mut losses)) = (store.new_gap(), self.losses.lock()) {
+            losses.push(upkeep::describe_gap(&gap));
+        }
+        Ok(store.with_progress(move || is_advancing.store(true, Ordering::Relaxed)))
     }
 
     fn turn(&self) -> Result<Turn, Failure> {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 const KEPT: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// One line of a turn's file.
-#[derive(Serialize, Deserialize, PartialEq)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Note {
     Prompt(String),
@@ -35,7 +35,8 @@ enum Note {
 pub struct Turn {
     file: File,
     path: PathBuf,
-    notes: Vec<Note>,
+    /// Every hook of a long turn reads these, so only the lines that it needs are parsed.
+    lines: Vec<u8>,
 }
 
 impl Turn {
@@ -46,20 +47,22 @@ impl Turn {
             file.lock()?;
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
+            // A full disk may have cut the last line short, which would spoil the next one too.
+            if bytes.last().is_some_and(|&last| last != b'\n') {
+                bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1));
+                file.set_len(bytes.len() as u64)?;
+            }
             Ok((file, bytes))
         };
-        let (file, bytes) = open().map_err(unwritable(&path))?;
-        let lines = bytes.split(|&byte| byte == b'\n');
-        let notes = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-        Ok(Self { file, path, notes })
+        let (file, lines) = open().map_err(unwritable(&path))?;
+        Ok(Self { file, path, lines })
     }
 
     /// Starts afresh. Calls of the turn before may still end, so their places are kept once more.
     pub fn begin(mut self, prompt: &str) -> Result<()> {
-        let old = std::mem::take(&mut self.notes);
-        self.file.set_len(0).map_err(unwritable(&self.path))?;
-        let calls = old.into_iter().rev().take_while(|note| !matches!(note, Note::Prompt(_)));
+        let calls = self.notes().rev().take_while(|note| !matches!(note, Note::Prompt(_)));
         let calls: Vec<_> = calls.filter(|note| matches!(note, Note::Call(..))).take(16).collect();
+        self.file.set_len(0).map_err(unwritable(&self.path))?;
         calls.into_iter().rev().try_for_each(|call| self.add(call))?;
         self.add(Note::Prompt(prompt.to_owned()))
     }
@@ -71,8 +74,8 @@ impl Turn {
         begin: impl FnOnce(&str) -> Result<(), E>,
     ) -> Result<(), E> {
         let entered = Note::Entered(root.to_owned());
-        if !self.notes.contains(&entered) {
-            self.prompt().map(begin).transpose()?;
+        if !self.has(&entered) {
+            self.prompt().as_deref().map(begin).transpose()?;
             self.add(entered)?;
         }
         Ok(())
@@ -83,7 +86,7 @@ impl Turn {
         let message =
             |role: &str, content| Message { role: role.into(), content, ..Message::default() };
         let (mut roots, mut conversation) = (Vec::new(), Vec::new());
-        for note in self.notes {
+        for note in self.notes() {
             match note {
                 Note::Entered(root) => roots.push(root),
                 Note::Prompt(prompt) => conversation.push(message("user", prompt)),
@@ -104,8 +107,8 @@ impl Turn {
 
     /// Notes that a call has ended, and gives its place: `None` if it was never announced.
     pub fn end_call(mut self, call: ToolCall) -> Result<Option<Option<PathBuf>>> {
-        let place = self.notes.iter().rev().find_map(|note| match note {
-            Note::Call(id, root) if *id == call.id => Some(root.clone()),
+        let place = self.notes().rev().find_map(|note| match note {
+            Note::Call(id, root) if id == call.id => Some(root),
             _ => None,
         });
         self.add(Note::Made(call)).map(|()| place)
@@ -114,16 +117,25 @@ impl Turn {
     /// Whether the user has yet to hear `message` in this turn.
     pub fn is_news(&mut self, message: &str) -> bool {
         let note = Note::Reported(message.to_owned());
-        let is_new = !self.notes.contains(&note);
+        let is_new = !self.has(&note);
         if is_new {
             let _ = self.add(note);
         }
         is_new
     }
 
-    fn prompt(&self) -> Option<&str> {
-        self.notes.iter().find_map(|note| match note {
-            Note::Prompt(prompt) => Some(prompt.as_str()),
+    fn notes(&self) -> impl DoubleEndedIterator<Item = Note> {
+        self.lines.split(|&byte| byte == b'\n').filter_map(|it| serde_json::from_slice(it).ok())
+    }
+
+    fn has(&self, note: &Note) -> bool {
+        let line = terminal::json_line(note);
+        line.is_ok_and(|line| memchr::memmem::find(&self.lines, line.as_bytes()).is_some())
+    }
+
+    fn prompt(&self) -> Option<String> {
+        self.notes().find_map(|note| match note {
+            Note::Prompt(prompt) => Some(prompt),
             _ => None,
         })
     }
@@ -131,7 +143,7 @@ impl Turn {
     fn add(&mut self, note: Note) -> Result<()> {
         let line = terminal::json_line(&note)?;
         self.file.write_all(line.as_bytes()).map_err(unwritable(&self.path))?;
-        self.notes.push(note);
+        self.lines.extend(line.as_bytes());
         Ok(())
     }
 }

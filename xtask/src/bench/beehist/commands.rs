@@ -1,0 +1,174 @@
+//! Reading the history and writing it back, from the command line and over MCP.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::{Project, Shadow, time};
+use crate::bench::table::{Row, Target};
+use crate::bench::{Bench, interleaved};
+use crate::home::write;
+use crate::process::Checked;
+
+/// The commands on one revision that edited a line in each of so many `files`.
+pub fn revision(bench: &Bench, files: usize) -> Result<Vec<Row>> {
+    let project = Project::new(bench, bench.scratch.join(format!("revision-of-{files}")))?;
+    for file in 0..files {
+        let text: String = (0..200).map(|n| format!("int value_{file}_{n} = {n};\n")).collect();
+        write(&project.dir.join(format!("src/{}/{file}.c", file / 20)), &text)?;
+    }
+    bench.home.import(&project.dir)?;
+    let shadow = Shadow::new(&project)?;
+    let old = shadow.git(&["write-tree"]).read()?;
+    project.beehist(&["run", "--", "sh", "-c", "sed -i 's/= 99;/= 0;/' src/*/*"])?.read()?;
+    shadow.checkpoint()?;
+    let new = shadow.git(&["write-tree"]).read()?;
+
+    let rounds = if files > 200 { 5 } else { 30 };
+    let ours = |args: &[&str]| Ok(vec![time(&mut project.beehist(args)?)?]);
+    let git = |args: &[&str]| Ok(vec![time(&mut shadow.git(args))?]);
+    // Like an undo, it first saves what it will overwrite.
+    let restore = |tree: &str| -> Result<Duration> {
+        Ok(shadow.checkpoint()? + time(&mut shadow.git(&["read-tree", "--reset", "-u", tree]))?)
+    };
+    let [undo, redo, restored] = interleaved(
+        rounds,
+        [&mut || ours(&["undo"]), &mut || ours(&["redo"]), &mut || {
+            shadow.checkpoint()?;
+            Ok(vec![restore(&old)?, restore(&new)?])
+        }],
+    )?;
+    let [diff, git_diff, show, names, verify, fsck, audit] = interleaved(
+        rounds,
+        [
+            &mut || ours(&["diff"]),
+            &mut || git(&["diff", &old, &new]),
+            &mut || ours(&["show"]),
+            &mut || git(&["diff", "--name-status", &old, &new]),
+            &mut || ours(&["verify"]),
+            &mut || git(&["fsck", "--no-dangling"]),
+            &mut || ours(&["audit"]),
+        ],
+    )?;
+    let mut server = Server::start(&project)?;
+    let one = json!({"revision": 1});
+    let [list] = interleaved(rounds, [&mut || server.call("list_changes", &json!({}))])?;
+    let [view] = interleaved(rounds, [&mut || server.call("view_changes", &one)])?;
+    let [revert, _] = interleaved(
+        rounds,
+        [&mut || server.call("revert_changes", &one), &mut || ours(&["redo"])],
+    )?;
+    let [recover, _] =
+        interleaved(rounds, [&mut || ours(&["recover", "src"]), &mut || ours(&["undo"])])?;
+
+    let restoring = Some(("shadow git's checkpoint and `read-tree -u`", restored));
+    let rows = [
+        ("`undo`", undo, restoring),
+        ("`redo`", redo, restoring),
+        ("`recover`", recover, restoring),
+        ("`diff`", diff, Some(("`git diff`", git_diff))),
+        ("`show`", show, Some(("`git diff --name-status`", names))),
+        ("`verify`", verify, Some(("`git fsck`", fsck))),
+        ("`audit`", audit, None),
+        ("MCP `list_changes`", list, None),
+        ("MCP `view_changes`", view, None),
+        ("MCP `revert_changes`", revert, restoring),
+    ];
+    let row = |(command, ours, peer)| {
+        let work = format!("beehist: {command}, a revision of {files} files");
+        Row { work, unit: "ms", ours, peer, target: Target::None }
+    };
+    Ok(rows.map(row).into())
+}
+
+/// The commands that could slow down as the history grows.
+pub fn history(bench: &Bench) -> Result<Vec<Row>> {
+    const REVISIONS: usize = 10_000;
+    let project = Project::new(bench, bench.scratch.join("long-history"))?;
+    bench.home.git(&project.dir, &["init", "--quiet"])?;
+    let keeping_all = |args: &[&str]| -> Result<_> {
+        let mut command = project.beehist(args)?;
+        command.env("BEEHIST_HOT", "0");
+        Ok(command)
+    };
+    for number in 0..REVISIONS {
+        keeping_all(&["run", "--", "truncate", "-s", "+1", &(number % 20).to_string()])?.read()?;
+    }
+    let listed = project.beehist(&["log", "--json"])?.read()?.lines().count();
+    ensure!(listed == REVISIONS, "only {listed} revisions were kept");
+
+    let ours = |words: &str| Ok(vec![time(&mut keeping_all(&Vec::from_iter(words.split(' ')))?)?]);
+    let mut server = Server::start(&project)?;
+    let [list] = interleaved(20, [&mut || server.call("list_changes", &json!({}))])?;
+    drop(server);
+    let [undo, _] = interleaved(20, [&mut || ours("undo"), &mut || ours("redo")])?;
+    let mut rows = vec![("MCP `list_changes`".to_owned(), list), ("`undo`".to_owned(), undo)];
+    for words in ["log", "log --json", "log --files", "show", "diff", "verify", "gc"] {
+        let [median] = interleaved(15, [&mut || ours(words)])?;
+        rows.push((format!("`{words}`"), median));
+    }
+    for words in ["clear --dry-run", "gc --hot 200"] {
+        rows.push((format!("`{words}`, once,"), ours(words)?[0].as_secs_f64() * 1000.0));
+    }
+    let row = |(command, ours): (String, f64)| Row {
+        target: if command == "`log`" { Target::AtMost(20.0) } else { Target::None },
+        work: format!("beehist: {command} with 10,000 revisions"),
+        unit: "ms",
+        ours,
+        peer: None,
+    };
+    Ok(rows.into_iter().map(row).collect())
+}
+
+/// `beehist mcp`, past its greeting.
+struct Server {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Server {
+    fn start(project: &Project) -> Result<Self> {
+        let mut command = project.beehist(&["mcp"])?;
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().context("no stdout")?);
+        let mut server = Self { child, answers };
+        let client = json!({"name": "xtask", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        server.ask("initialize", &hello)?;
+        server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        Ok(server)
+    }
+
+    fn call(&mut self, tool: &str, arguments: &Value) -> Result<Vec<Duration>> {
+        let started = Instant::now();
+        self.ask("tools/call", &json!({"name": tool, "arguments": arguments}))?;
+        Ok(vec![started.elapsed()])
+    }
+
+    fn ask(&mut self, method: &str, params: &Value) -> Result<()> {
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}),
+        )?;
+        let mut line = String::new();
+        self.answers.read_line(&mut line)?;
+        let result = &line.parse::<Value>()?["result"];
+        ensure!(result.is_object() && result["isError"] != true, "{method} answered {line}");
+        Ok(())
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        let stdin = self.child.stdin.as_mut().context("no stdin")?;
+        Ok(stdin.write_all(format!("{message}\n").as_bytes())?)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // This closes its stdin, on which it ends.
+        let _ = self.child.wait();
+    }
+}
