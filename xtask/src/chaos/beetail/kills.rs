@@ -22,9 +22,9 @@ type Scene = fn(&mut Chaos, Duration) -> Result<bool>;
 const SCENES: [(&str, Scene, u64); 8] = [
     ("supervisor", supervisor, 30),
     ("job", job, 30),
-    ("run", run_command, 4),
+    ("run", run_command, 1),
     ("tail", tail, 4),
-    ("clean", clean, 6),
+    ("clean", clean, 3),
     ("kill", kill, 100),
     ("mcp", mcp, 15),
     ("install", install, 4),
@@ -73,10 +73,27 @@ fn jobs_dir(chaos: &Chaos) -> PathBuf {
     chaos.home.dir.join(".bee/beetail/jobs")
 }
 
+fn count(dir: &Path) -> usize {
+    fs::read_dir(dir).map_or(0, Iterator::count)
+}
+
 /// Runs `command` and kills it. Returns whether that is how it ended, and what it had printed.
-fn strike(chaos: &mut Chaos, mut command: Command, span: Duration) -> Result<(bool, String)> {
+fn strike(chaos: &mut Chaos, command: Command, span: Duration) -> Result<(bool, String)> {
+    strike_after(chaos, command, span, || true)
+}
+
+/// The same once it `has_begun` to write, since its start-up takes longer than that work.
+fn strike_after(
+    chaos: &mut Chaos,
+    mut command: Command,
+    span: Duration,
+    has_begun: impl Fn() -> bool,
+) -> Result<(bool, String)> {
     let printed = chaos.dir.join("printed");
     let mut child = command.stdout(File::create(&printed)?).stderr(Stdio::null()).spawn()?;
+    while !has_begun() && child.try_wait()?.is_none() {
+        std::thread::sleep(Duration::from_micros(20));
+    }
     chaos.strike_within(span);
     child.kill()?;
     let status = child.wait()?;
@@ -130,7 +147,8 @@ fn job(chaos: &mut Chaos, span: Duration) -> Result<bool> {
 fn run_command(chaos: &mut Chaos, span: Duration) -> Result<bool> {
     let mut command = beetail(chaos, "run -c");
     command.arg(COUNT);
-    let (landed, printed) = strike(chaos, command, span)?;
+    let dir = jobs_dir(chaos);
+    let (landed, printed) = strike_after(chaos, command, span, || count(&dir) > 0)?;
     check_start(chaos, !printed.is_empty())?;
     Ok(landed)
 }
@@ -207,7 +225,9 @@ fn clean(chaos: &mut Chaos, span: Duration) -> Result<bool> {
     }
     let whole = read(&log)?;
     let busy = start(chaos, "1k", "exec sleep 600")?;
-    let (landed, _) = strike(chaos, beetail(chaos, "clean --older-than 0"), span)?;
+    let (dir, command) = (jobs_dir(chaos), beetail(chaos, "clean --older-than 0"));
+    let before = count(&dir);
+    let (landed, _) = strike_after(chaos, command, span, || count(&dir) < before)?;
     for job in jobs(chaos)?.iter().filter(|job| job["id"] != busy) {
         let log = read(job["log"].as_str().context("no log")?.as_ref())?;
         ensure!(job["exit_code"] == 3 && log == whole, "a job is half removed: {job}");
