@@ -20,6 +20,7 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[
     ("beekeeper/run/handover", handover),
     ("beekeeper/run/watchdog", watchdog),
     ("beekeeper/run/hog", overshoot),
+    ("beekeeper/commands", commands),
 ];
 
 /// The task by which this program is the hog.
@@ -66,6 +67,45 @@ fn run_true(bench: &Bench) -> Result<Vec<Row>> {
         row(fast, ("runlim, which has no slots", runlim), Target::AtMost(5.0)),
         row(slow, ("GNU sem, which has no cap", sem), Target::Ratio(0.5)),
     ])
+}
+
+/// Every other command, over the records of a usual month and of ten.
+fn commands(bench: &Bench) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (runs, records) in [(1000, 20), (10_000, 200)] {
+        let state = bench.scratch.join(format!("beekeeper-{runs}"));
+        let beekeeper = |words: &str| -> Result<Command> {
+            let mut command = bench.home.command(&bench.scratch, bench.built.program("beekeeper")?);
+            command.env("BEE_HOME", &state).env("CLAUDE_CONFIG_DIR", state.join("claude"));
+            command.args(words.split(' '));
+            Ok(command)
+        };
+        let say = |lines: &str| -> Result<Vec<Duration>> {
+            let times = lines.split("; ").map(|words| Ok(time(&mut beekeeper(words)?)?[0]));
+            Ok(vec![times.sum::<Result<_>>()?])
+        };
+        for number in 0..records {
+            say(&format!("note add Why?; lease take lab-{number}; session start -- true"))?;
+        }
+        say("run -- true")?;
+        let log = state.join("beekeeper/events.jsonl");
+        let one = fs::read_to_string(&log)?;
+        let copies = (0..runs).map(|number| one.replace(".scope", &format!("{number}.scope")));
+        fs::write(log, copies.collect::<String>())?;
+
+        let reading = ["log", "log --killed", "lease list", "note list", "session list"];
+        let writing =
+            ["lease take gpu; lease release gpu", "note add Why?", "session start -- true"];
+        let stateless =
+            ["status", "explain make", "-c true", "install claude; uninstall claude", "doctor"];
+        let stateless = stateless.into_iter().filter(|_| runs == 1000);
+        for lines in stateless.chain(reading).chain(writing) {
+            let [ours] = interleaved(10, [&mut || say(lines)])?;
+            let work = format!("beekeeper: `{lines}`, {runs} runs and {records} of each record");
+            rows.push(Row { work, unit: "ms", ours, peer: None, target: Target::None });
+        }
+    }
+    Ok(rows)
 }
 
 fn handover(bench: &Bench) -> Result<Vec<Row>> {

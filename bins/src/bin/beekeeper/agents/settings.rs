@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bee::hooks::{Agent, Moment};
 use bee::install::{Layout, RegisteredHook};
 use bee::places;
-use regex::Regex;
+use regex_lite::Regex;
 
 /// The user's settings, and those of the project here, which win over them.
 pub fn files(layout: &Layout) -> Vec<PathBuf> {
