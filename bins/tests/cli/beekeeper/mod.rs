@@ -2,6 +2,7 @@
 
 mod agents;
 mod explain;
+mod formats;
 mod guards;
 mod lease;
 mod run;
