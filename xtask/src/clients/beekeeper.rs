@@ -15,7 +15,10 @@ use crate::home::{read, write, write_script};
 use crate::process::Checked;
 
 pub fn cases() -> Vec<Case> {
-    Case::each("beekeeper/sessions", &[Codex, Gemini, Claude], Current, sessions)
+    let mut cases = Case::each("beekeeper/sessions", &[Codex, Gemini, Claude], Current, sessions);
+    cases.extend(Case::each("beekeeper/jobs", &[Codex, Gemini, Claude], Current, jobs));
+    cases.extend(Case::each("beekeeper/background", &[Claude], Current, background));
+    cases
 }
 
 /// The body of `./gradlew`, which is a build, and of the other tools, which are not.
@@ -24,6 +27,7 @@ echo "${0##*/} $1${BEEKEEPER_RUN:+ capped}" >> "$(dirname "$0")/ran"
 case $1 in
     hog) head -c 400000000 /dev/zero | tail -n 1 | sleep 9; echo "hog survived" >> ran ;;
     spoil) echo 'teapot = 1' > beekeeper.toml ;;
+    hold) until [ -e stop ]; do sleep 0.05; done ;;
     escape) echo out > "$HOME/escaped" ;;
 esac"#;
 
@@ -110,6 +114,50 @@ fn sessions(scene: &mut Scene) -> Result<()> {
     Ok(())
 }
 
+/// beetail's `bgrun` is guarded, and its builds are capped.
+fn jobs(scene: &mut Scene) -> Result<()> {
+    let agent = scene.agent;
+    set_up(scene)?;
+    for program in ["beekeeper", "beetail"] {
+        scene.command(program).args(["install", agent.name()]).read()?;
+    }
+    super::beetail::allow_bgrun(scene)?;
+    if agent == Codex {
+        scene.trust_codex_hooks()?;
+    }
+    let report = scene.command("beekeeper").arg("doctor").output()?.stdout;
+    let is_advised = String::from_utf8_lossy(&report).contains("beetail.toml");
+    same("doctor's advice to set beetail's shell", is_advised, agent != Claude)?;
+    if is_advised {
+        scene.home.write(".config/bee/beetail.toml", "shell = 'beekeeper'")?;
+    }
+    let job = |line| agent.mcp("beetail", "bgrun", json!({"command": line, "name": "job"}));
+    let wait = agent.mcp("beetail", "bgwait", json!({"id": "job"}));
+    let (ran, results) = play(scene, vec![job(KUBE[1]), job("./gradlew job"), wait])?;
+    ensure!(results[0].contains("would write to production"), "no refusal: {}", results[0]);
+    same("jobs that ran", &*ran, "gradlew job capped\n")
+}
+
+/// A build keeps the only slot after its line has ended, and a background call waits long for it.
+fn background(scene: &mut Scene) -> Result<()> {
+    set_up(scene)?;
+    scene.home.set("MEMCAP_SLOTS", "1");
+    scene.home.write(".claude/settings.json", json!({"permissions": {"allow": ["Bash"]}}))?;
+    scene.command("beekeeper").args(["install", "claude"]).read()?;
+    let awaits =
+        |condition| format!("for _ in $(seq 1200); do {condition} && break; sleep 0.05; done");
+    let call = json!({"command": "./gradlew 'next' 2>&1 | cat", "run_in_background": true});
+    let waiter = r#"grep -rhs --include='*.output' 'waiting up t[o]' "$TMPDIR""#;
+    let steps = vec![
+        Claude.shell("./gradlew hold >/dev/null 2>&1 &"),
+        Step::Call("Bash", call),
+        Claude.shell(&format!("{}; touch stop; {}", awaits(waiter), awaits("grep -q next ran"))),
+    ];
+    let (ran, results) = play(scene, steps)?;
+    ensure!(results[2].contains("waiting up to 1h"), "no long wait: {results:?}");
+    same("builds that ran", &*ran, "gradlew hold capped\ngradlew next capped\n")
+}
+
 fn set_up(scene: &mut Scene) -> Result<()> {
     for name in ["gradlew", "note", "kubectl", "ollama"] {
         write_script(&scene.repo.join(name), TOOL)?;
@@ -167,10 +215,15 @@ fn set_up(scene: &mut Scene) -> Result<()> {
 
 /// Runs `lines` in one session. Returns what the tools recorded, and what the model heard of each.
 fn session(scene: &Scene, lines: &[&str]) -> Result<(String, Vec<String>)> {
+    play(scene, lines.iter().map(|line| scene.agent.shell(line)).collect())
+}
+
+/// The same for calls of any tool.
+fn play(scene: &Scene, steps: Vec<Step>) -> Result<(String, Vec<String>)> {
     let agent = scene.agent;
     write(&scene.repo.join("ran"), "")?;
     let earlier = scene.model.requests().len();
-    scene.model.script(lines.iter().map(|line| agent.shell(line)).chain([Step::Say("Done.")]));
+    scene.model.script(steps.into_iter().chain([Step::Say("Done.")]));
     let flags = match agent {
         Claude => "--permission-mode default -p",
         Codex => "exec -s workspace-write",

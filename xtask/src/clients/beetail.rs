@@ -69,7 +69,7 @@ fn runs_a_job(scene: &Scene) -> Result<()> {
     same("the exit code of a job that outlived the agent", end.status.code(), Some(7))
 }
 
-fn allow_bgrun(scene: &Scene) -> Result<()> {
+pub fn allow_bgrun(scene: &Scene) -> Result<()> {
     let edit = |file: &str, from: &str, to: &str| {
         let text = read(&scene.home.dir.join(file))?;
         ensure!(text.contains(from), "no {from} in {file}");

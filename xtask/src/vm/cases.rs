@@ -28,6 +28,7 @@ const CASES: &[Case] = &[
     ("a missing command exits 127", missing),
     ("a nested run stays in the scope and the slot", nested),
     ("a daemon is reported, left alone and holds no slot", daemon),
+    ("a build stays in its scope after its line", lingering),
     ("the build ends when all of beekeeper is killed", killed),
     ("the watchdog caps when the bus is out of reach", no_bus),
     ("the watchdog caps when the limit does not take", no_limit),
@@ -137,6 +138,22 @@ fn daemon() -> Result<()> {
     expect(&mut beekeeper("run --max 24m --slots 1 --wait 0 -- true"), 0, &[])?;
     ensure!(is_alive(&daemon), "the daemon was ended");
     kill(&daemon)
+}
+
+fn lingering() -> Result<()> {
+    let home = std::env::home_dir().context("HOME is not set")?;
+    write_script(&home.join("make"), &format!("until [ -e ~/grow ]; do sleep 0.1; done; {HOG}"))?;
+    expect(
+        beekeeper("-c").arg("~/make >/dev/null 2>&1 & exit 3").env("MEMCAP_MAX", "24m"),
+        3,
+        &[],
+    )?;
+    expect(&mut beekeeper("run --max 24m --slots 1 --wait 0 -- true"), 75, &["make"])?;
+    fs::write(home.join("grow"), "")?;
+    expect(&mut beekeeper("run --max 24m --slots 1 --wait 60 -- true"), 0, &[])?;
+    let killed = beekeeper("log --killed -n 1 --json").read()?;
+    ensure!(killed.contains("~/make") && killed.contains("systemd"), "no kill in {killed}");
+    Ok(())
 }
 
 fn killed() -> Result<()> {

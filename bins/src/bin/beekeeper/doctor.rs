@@ -23,7 +23,7 @@ pub enum Verdict {
     Ok,
     /// It works, with less than it could.
     Note,
-    /// Builds are not protected: exit 1.
+    /// Builds are not protected, or a guard cannot work: exit 1.
     Problem,
 }
 

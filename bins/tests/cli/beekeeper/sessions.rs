@@ -107,6 +107,8 @@ fn notes_wait_until_they_are_cleared() {
 
     beekeeper(&sandbox, "note clear").run().exits(2);
     beekeeper(&sandbox, "note clear 1 7").run().exits(1).says(&["no note 7"]);
+    beekeeper(&sandbox, "note clear 1 --dry-run").run().exits(0).says(&["port"]);
+    assert_eq!(beekeeper(&sandbox, "note clear --older-than 1d").run().exits(0).stdout, "");
     beekeeper(&sandbox, "note clear 1").run().exits(0).says(&["port"]);
     assert_eq!(rows(&sandbox, "note list").len(), 1);
     sandbox.write("bee/beekeeper/notes/9.json", "{");
@@ -166,7 +168,16 @@ fn a_bypass_session_is_granted_no_more_than_it_had() {
         !hook(&sandbox, "permissionrequest", &event).is_null()
     };
     assert!(writes(&suggestions) && !writes(&Value::Null));
+    let monitors = |line: &str| {
+        let event = json!({
+            "hook_event_name": "PermissionRequest", "permission_mode": "acceptEdits",
+            "session_id": ID, "tool_name": "Monitor", "tool_input": {"command": line},
+        });
+        !hook(&sandbox, "permissionrequest", &event).is_null()
+    };
+    assert!(monitors("tail -f log") && !monitors("rm a") && !monitors(unknown_target));
     start("--guide").exits(3);
+    assert_eq!(rows(&sandbox, "session list -n 1")[0]["guide"], true);
     assert!(!plain(ID, "acceptEdits"));
 }
 
@@ -229,4 +240,15 @@ fn another_repositorys_instructions_are_added_once() {
 
     sandbox.write(CONFIG, "reads = false");
     assert_eq!(edit("e", "../other/file"), Value::Null);
+}
+
+#[test]
+fn doctor_shows_settings_that_cannot_be_meant() {
+    let sandbox = machine();
+    sandbox.write("home/.kube/config", "contexts: [{name: admin, context: {cluster: eu-prod}}]");
+    sandbox.write(CONFIG, "kube.production = 'prod'\nreport.time-zone = 'Berlin time'");
+    let report = beekeeper(&sandbox, "doctor").run().exits(1);
+    report.says(&["production is admin", "PROBLEM guard    reports"]);
+    sandbox.write(CONFIG, "kube.production = 'production'");
+    beekeeper(&sandbox, "doctor").run().says(&["no context of production"]);
 }

@@ -20,6 +20,9 @@ use crate::{guards, refusal};
 const FOREGROUND_MS: u64 = 120_000;
 const BACKGROUND_MS: u64 = 600_000;
 
+/// Claude Code's tool that runs a line in the background, under the permission rules of Bash.
+pub const MONITOR_TOOL: &str = "Monitor";
+
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(subcommand)]
@@ -69,7 +72,8 @@ pub fn take_call(event: &mut Event) -> Option<ToolCall> {
         Action::Shell { command, dir } => (Some(command), Vec::new(), dir),
         Action::Edit(files) => (None, files, event.cwd.clone()),
         Action::Other => {
-            let line = tool.input.get("command").filter(|_| tool.name == jobs::tool(event.agent));
+            let runs_line = [jobs::tool(event.agent), MONITOR_TOOL].contains(&&*tool.name);
+            let line = tool.input.get("command").filter(|_| runs_line);
             (line.and_then(Value::as_str).map(str::to_owned), Vec::new(), event.cwd.clone())
         }
     };
@@ -108,7 +112,7 @@ fn decide(agent: Agent, call: ToolCall) -> Reply {
     {
         extend_timeout(input.get_or_insert(call.input), wait);
     }
-    let gap = || decision.heavy.then(|| uncapped(agent, is_shell)).flatten();
+    let gap = || decision.heavy.then(|| uncapped(agent, &call.tool)).flatten();
     match (verdict, decision.context) {
         (Verdict::Ask(reason), context) => Reply::Ask { reason, context },
         (_, None) if let Some(gap) = gap() => Reply::Notice(format!("beekeeper: {gap}")),
@@ -132,13 +136,13 @@ fn prepare(agent: Agent, call: &ToolCall, is_heavy: bool, config: &Config) -> Re
     Ok(options.wait)
 }
 
-/// Why a build of the shell tool, or else of `bgrun`, would not be capped.
-fn uncapped(agent: Agent, is_shell: bool) -> Option<&'static str> {
+/// Why a build of this tool would not be capped.
+fn uncapped(agent: Agent, tool: &str) -> Option<&'static str> {
     // Gemini CLI gives its hooks and its commands the same environment.
     let is_missed = || Layout::from_env(agent).is_ok_and(|l| !install::reaches_gemini(&l));
-    match is_shell {
-        true => (agent == Agent::Gemini && is_missed()).then_some(super::doctor::NEW_TERMINAL),
-        false => (!jobs::are_capped(agent)).then_some(jobs::UNCAPPED),
+    match tool == jobs::tool(agent) {
+        true => (!jobs::are_capped(agent)).then_some(jobs::UNCAPPED),
+        false => (agent == Agent::Gemini && is_missed()).then_some(super::doctor::NEW_TERMINAL),
     }
 }
 

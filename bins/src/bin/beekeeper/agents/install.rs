@@ -14,6 +14,7 @@ use bee::places;
 use bee::terminal::{quote, quote_path};
 use guard::policy::{ASK_TOOL, SEND_TOOL};
 
+use super::hook::MONITOR_TOOL;
 use crate::config::Config;
 use crate::run::Limits;
 
@@ -109,7 +110,9 @@ pub fn setup(layout: &Layout) -> Result<Setup> {
 fn guarded_tools(agent: Agent) -> Vec<&'static str> {
     let (shell, edits) = (&[agent.shell_tool(), super::jobs::tool(agent)][..], agent.edit_tools());
     match agent {
-        Agent::Claude => [shell, edits, &[ASK_TOOL, SEND_TOOL, ".*slack_send_message"]].concat(),
+        Agent::Claude => {
+            [shell, edits, &[MONITOR_TOOL, ASK_TOOL, SEND_TOOL, ".*slack_send_message"]].concat()
+        }
         Agent::Codex => [shell, edits].concat(),
         Agent::Gemini => shell.to_vec(),
     }

@@ -43,10 +43,13 @@ fn may_be_by_rule(event: &[u8], call: &ToolCall) -> bool {
     let event: Value = serde_json::from_slice(event).unwrap_or_default();
     let is_unlisted = !event["permission_suggestions"][0].is_null();
     let is_for_files = |tool: &str| tool == "Read" || Agent::Claude.edit_tools().contains(&tool);
+    let shell = Agent::Claude.shell_tool();
+    let is_shell = [shell, hook::MONITOR_TOOL].contains(&&*call.tool);
     let applies = |rule: &str| {
         let (tool, pattern) = rule.split_once('(').unwrap_or((rule, ""));
-        let is_for_tool = call.tool.starts_with(tool.split('*').next().unwrap_or_default());
-        match call.command.as_ref().filter(|_| call.tool == Agent::Claude.shell_tool()) {
+        let names = |name: &str| name.starts_with(tool.split('*').next().unwrap_or_default());
+        let is_for_tool = names(&call.tool) || (is_shell && names(shell));
+        match call.command.as_ref().filter(|_| is_shell) {
             Some(line) => is_for_tool && has_words(line, pattern),
             None if is_unlisted => false,
             None => is_for_tool || (is_for_files(tool) && is_for_files(&call.tool)),

@@ -1,6 +1,6 @@
 //! `[kube]`.
 
-use bee::places;
+use bee::{places, terminal};
 use guard::hook::Policy;
 use guard::policy::{Kube, Kubeconfig};
 use serde::Deserialize;
@@ -47,14 +47,24 @@ pub fn policy(config: &Config) -> Option<Box<dyn Policy>> {
 }
 
 pub fn describe(config: &Config) -> String {
-    let Some(Kube { production, machine_kubeconfig, .. }) = kube(config) else {
+    let Some(kube) = kube(config) else {
         return "the config has no `production` under [kube]".into();
     };
-    let state = match Kubeconfig::read(&machine_kubeconfig) {
-        Ok(config) => match config.and_then(|config| config.current_context) {
-            Some(context) => format!("has the current context {context}"),
-            None => "has no current context".into(),
-        },
+    let Kube { production, machine_kubeconfig, .. } = &kube;
+    // With a mistyped name the guard would be on, and guard nothing.
+    let state = match Kubeconfig::read(machine_kubeconfig).map(Option::unwrap_or_default) {
+        Ok(file) => {
+            let current = file.current_context.as_ref();
+            let current = current
+                .map_or("no current context".into(), |name| format!("the current context {name}"));
+            match &kube.production_contexts(&file)[..] {
+                [] => format!("has {current}, and no context of production"),
+                all => format!(
+                    "has {current}; production is {}",
+                    terminal::one_line(&all.join(", "), 200)
+                ),
+            }
+        }
         Err(error) => format!("cannot be read: {error}"),
     };
     format!("writes to {production} are refused; {} {state}", machine_kubeconfig.display())

@@ -22,30 +22,46 @@ struct Guard {
     policy: fn(&Config) -> Option<Box<dyn Policy>>,
     /// For `doctor`: what the guard does here, or why it is off and how to turn it on.
     describe: fn(&Config) -> String,
+    /// For `doctor`, where there is a policy: a note if it is idle, a problem if it cannot work.
+    health: fn(&Config) -> Verdict,
+}
+
+impl Guard {
+    const fn new(
+        name: &'static str,
+        policy: fn(&Config) -> Option<Box<dyn Policy>>,
+        describe: fn(&Config) -> String,
+    ) -> Self {
+        Self { name, policy, describe, health: |_| Verdict::Ok }
+    }
 }
 
 /// In the order in which they are asked.
 const GUARDS: &[Guard] = &[
-    Guard { name: "labs", policy: labs::policy, describe: labs::describe },
-    Guard { name: "kube", policy: kube::policy, describe: kube::describe },
-    Guard { name: "model-server", policy: model_server::policy, describe: model_server::describe },
-    Guard { name: QUESTIONS, policy: sessions::questions, describe: sessions::describe_questions },
-    Guard { name: "messages", policy: sessions::messages, describe: sessions::describe_messages },
-    Guard { name: "reports", policy: sessions::reports, describe: sessions::describe_reports },
+    Guard::new("labs", labs::policy, labs::describe),
+    Guard::new("kube", kube::policy, kube::describe),
+    Guard::new("model-server", model_server::policy, model_server::describe),
+    Guard {
+        health: sessions::health_of_questions,
+        ..Guard::new("questions", sessions::questions, sessions::describe_questions)
+    },
+    Guard::new("messages", sessions::messages, sessions::describe_messages),
+    Guard {
+        health: sessions::health_of_reports,
+        ..Guard::new("reports", sessions::reports, sessions::describe_reports)
+    },
     // Last, so that a refused write does not count as the first.
-    Guard { name: "reads", policy: reads::policy, describe: reads::describe },
+    Guard::new("reads", reads::policy, reads::describe),
 ];
-/// Its policy is always there, since a guide's session may start at any time.
-const QUESTIONS: &str = "questions";
 
 pub fn policies(config: &Config) -> Vec<Box<dyn Policy>> {
     GUARDS.iter().filter_map(|guard| (guard.policy)(config)).collect()
 }
 
 pub fn findings(config: &Config) -> Vec<Finding> {
-    let finding = |Guard { name, policy, describe }: &Guard| {
-        let is_on = policy(config).is_some() && (*name != QUESTIONS || sessions::has_guide(config));
-        let (verdict, state) = if is_on { (Verdict::Ok, "on") } else { (Verdict::Note, "off") };
+    let finding = |Guard { name, policy, describe, health }: &Guard| {
+        let verdict = policy(config).map_or(Verdict::Note, |_| health(config));
+        let state = if verdict == Verdict::Note { "off" } else { "on" };
         Finding::new("guard", verdict, format!("{name} is {state}: {}", describe(config)))
     };
     GUARDS.iter().map(finding).collect()

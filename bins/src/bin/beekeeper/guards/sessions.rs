@@ -11,6 +11,7 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use crate::config::Config;
+use crate::doctor::Verdict;
 use crate::sessions::{clis, records};
 
 #[derive(Default, Deserialize)]
@@ -42,7 +43,12 @@ pub fn questions(config: &Config) -> Option<Box<dyn Policy>> {
     Some(Box::new(Questions { guide: move |session: &str| guide(session, person.as_deref()) }))
 }
 
-pub fn has_guide(config: &Config) -> bool {
+/// The policy is always there, since a guide's session may start at any time.
+pub fn health_of_questions(config: &Config) -> Verdict {
+    if has_guide(config) { Verdict::Ok } else { Verdict::Note }
+}
+
+fn has_guide(config: &Config) -> bool {
     guide("", person(config).as_deref()) != Guide::Nowhere
 }
 
@@ -76,6 +82,10 @@ pub fn report_check(config: &Config) -> Box<dyn Policy> {
             Err(why) => vec![format!("Ask the person to correct beekeeper's config: {why}.")],
         }))
     })
+}
+
+pub fn health_of_reports(config: &Config) -> Verdict {
+    style(config.report.time_zone.as_deref()).map_or(Verdict::Problem, |_| Verdict::Ok)
 }
 
 pub fn describe_reports(config: &Config) -> String {

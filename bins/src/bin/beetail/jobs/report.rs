@@ -148,7 +148,11 @@ fn with_notes(mut text: String, status: &Status) -> String {
 fn command(job: &Job) -> String {
     let words: Vec<_> = job.command.iter().map(|word| word.to_string_lossy()).collect();
     match &words[..] {
-        [shell, flag, line] if shell.ends_with("sh") && flag == "-c" => line.to_string(),
+        [shell, flag, line]
+            if flag == "-c" && (shell.ends_with("sh") || shell.ends_with("beekeeper")) =>
+        {
+            line.to_string()
+        }
         _ => words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "),
     }
 }

@@ -16,7 +16,7 @@ pub struct Kubeconfig {
     /// The context of a command that names none.
     pub current_context: Option<String>,
     /// Each context's name and cluster.
-    contexts: Vec<(String, String)>,
+    pub(super) contexts: Vec<(String, String)>,
     /// Each cluster's name and server.
     clusters: Vec<(String, String)>,
 }

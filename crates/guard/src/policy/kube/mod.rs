@@ -53,6 +53,14 @@ impl Kube {
         }
     }
 
+    /// The contexts of a kubeconfig that lead to production.
+    pub fn production_contexts<'a>(&self, config: &'a Kubeconfig) -> Vec<&'a str> {
+        let is_named = |name: &String| target::is_production(&self.production, name);
+        let found =
+            config.contexts.iter().filter(|(name, cluster)| is_named(name) || is_named(cluster));
+        found.map(|(name, _)| &**name).collect()
+    }
+
     fn verdict(&self, call: &ToolCall, line: &Line) -> Verdict {
         let is_named_alike =
             |word: &Word| Path::new(word.text()).file_name() == self.machine_kubeconfig.file_name();

@@ -94,7 +94,7 @@ impl Target<'_> {
 }
 
 /// Whether `production` is a whole part of `name`, or a run of whole parts.
-fn is_production(production: &str, name: &str) -> bool {
+pub fn is_production(production: &str, name: &str) -> bool {
     let parts = |text: &str| format!("-{}-", text.to_lowercase().replace(Kube::SEPARATORS, "-"));
     parts(name).contains(&parts(production))
 }
