@@ -1,5 +1,0 @@
-//! Faults under beewatch.
-
-use super::Trial;
-
-pub const TRIALS: &[Trial] = &[];
