@@ -1,5 +1,7 @@
 //! Watching beside aider's `FileWatcher`, and scanning beside `rg -l`.
 
+mod commands;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -17,7 +19,13 @@ use crate::home::{read, write};
 use crate::process::{Checked, command, find};
 use crate::workspace::cache;
 
-pub const BENCHMARKS: &[Benchmark] = &[("beewatch/watch", watch), ("beewatch/scan", scan)];
+pub const BENCHMARKS: &[Benchmark] = &[
+    ("beewatch/small/watch", |bench| watch(bench, Tree::Small)),
+    ("beewatch/small/scan", |bench| scan(bench, Tree::Small)),
+    ("beewatch/small/commands", commands::measure),
+    ("beewatch/large/watch", |bench| watch(bench, Tree::Large)),
+    ("beewatch/large/scan", |bench| scan(bench, Tree::Large)),
+];
 
 const AIDER: &str = "aider-chat==0.86.2";
 /// What `aider.watch` imports, in the versions that aider pins.
@@ -105,47 +113,46 @@ fn lines_of(source: impl Read + Send + 'static) -> Receiver<String> {
     lines
 }
 
-fn watch(bench: &Bench) -> Result<Vec<Row>> {
+fn watch(bench: &Bench, tree: Tree) -> Result<Vec<Row>> {
     let (packages, pipe) = (install_aider()?, bench.scratch.join("detected"));
+    let _ = fs::remove_file(&pipe);
     command("mkfifo").arg(&pipe).run()?;
     let detections = lines_of(File::options().read(true).write(true).open(&pipe)?);
     let mut rows = Vec::new();
-    for tree in [Tree::Small, Tree::Large] {
-        let dir = bench.checkout(tree)?;
-        let ours = || -> Result<_> {
-            let mut beewatch = bench.home.command(&dir, bench.built.program("beewatch")?);
-            beewatch.args(["--json", "--exec", r#"echo > "$PIPE""#]).env("PIPE", &pipe);
-            let (began, watcher) = (Instant::now(), Running::start(beewatch)?);
-            ensure!(watcher.line()? == r#"{"event":"ready"}"#, "beewatch did not get ready");
-            Ok((began.elapsed(), watcher))
-        };
-        let theirs = || -> Result<_> {
-            let mut python = bench.home.command(&dir, find("python3")?);
-            python.args(["-c", DRIVER]).args([&pipe, &dir]).env("PYTHONPATH", &packages);
-            let watcher = Running::start(python)?;
-            Ok((Duration::from_secs_f64(watcher.line()?.parse()?), watcher))
-        };
-        let ready = interleaved(5, [&mut || Ok(vec![ours()?.0]), &mut || Ok(vec![theirs()?.0])])?;
+    let dir = bench.checkout(tree)?;
+    let ours = || -> Result<_> {
+        let mut beewatch = bench.home.command(&dir, bench.built.program("beewatch")?);
+        beewatch.args(["--json", "--exec", r#"echo > "$PIPE""#]).env("PIPE", &pipe);
+        let (began, watcher) = (Instant::now(), Running::start(beewatch)?);
+        ensure!(watcher.line()? == r#"{"event":"ready"}"#, "beewatch did not get ready");
+        Ok((began.elapsed(), watcher))
+    };
+    let theirs = || -> Result<_> {
+        let mut python = bench.home.command(&dir, find("python3")?);
+        python.args(["-c", DRIVER]).args([&pipe, &dir]).env("PYTHONPATH", &packages);
+        let watcher = Running::start(python)?;
+        Ok((Duration::from_secs_f64(watcher.line()?.parse()?), watcher))
+    };
+    let ready = interleaved(9, [&mut || Ok(vec![ours()?.0]), &mut || Ok(vec![theirs()?.0])])?;
 
-        let file = first_source(&dir.join(tree.source_folder()))?;
-        let observe = |watcher: Running| -> Result<_> {
-            // Until the search for existing markers is over.
-            let is_calm = |_: &u32| watcher.cpu_ms_during(PAUSE * 2).is_ok_and(|ms| ms < 10.0);
-            (0..200).find(is_calm).context("the watcher never came to rest")?;
-            let [latency] = interleaved(20, [&mut || save(&file, &detections)])?;
-            Ok([latency, watcher.cpu_ms_during(IDLE)?, watcher.peak_mib()?])
-        };
-        let (mine, peer) = (observe(ours()?.1)?, observe(theirs()?.1)?);
-        let on_large = |target| if matches!(tree, Tree::Large) { target } else { Target::None };
-        for (work, unit, [ours, peer], target) in [
-            ("ready", "ms", ready, on_large(Target::Ratio(0.33))),
-            ("from a save to the handler", "ms", [mine[0], peer[0]], Target::AtMost(25.0)),
-            ("CPU time in 3 s of idling", "ms", [mine[1], peer[1]], Target::AtMost(0.0)),
-            ("peak memory", "MiB", [mine[2], peer[2]], Target::AtMost(40.0)),
-        ] {
-            let work = format!("beewatch: {work}, {}", tree.name());
-            rows.push(Row { work, unit, ours, peer: Some(("aider", peer)), target });
-        }
+    let file = first_source(&dir.join(tree.source_folder()))?;
+    let observe = |watcher: Running| -> Result<_> {
+        // Until the search for existing markers is over.
+        let is_calm = |_: &u32| watcher.cpu_ms_during(PAUSE * 2).is_ok_and(|ms| ms < 10.0);
+        (0..200).find(is_calm).context("the watcher never came to rest")?;
+        let [latency] = interleaved(20, [&mut || save(&file, &detections)])?;
+        Ok([latency, watcher.cpu_ms_during(IDLE)?, watcher.peak_mib()?])
+    };
+    let (mine, peer) = (observe(ours()?.1)?, observe(theirs()?.1)?);
+    let on_large = |target| if matches!(tree, Tree::Large) { target } else { Target::None };
+    for (work, unit, [ours, peer], target) in [
+        ("ready", "ms", ready, on_large(Target::Ratio(0.33))),
+        ("from a save to the handler", "ms", [mine[0], peer[0]], Target::AtMost(25.0)),
+        ("CPU time in 3 s of idling", "ms", [mine[1], peer[1]], Target::AtMost(0.0)),
+        ("peak memory", "MiB", [mine[2], peer[2]], Target::AtMost(40.0)),
+    ] {
+        let work = format!("beewatch: {work}, {}", tree.name());
+        rows.push(Row { work, unit, ours, peer: Some(("aider", peer)), target });
     }
     Ok(rows)
 }
@@ -170,27 +177,35 @@ fn first_source(folder: &Path) -> Result<PathBuf> {
     files.filter(|file| file.extension().is_some_and(|end| end == "c")).min().context("no C file")
 }
 
-fn scan(bench: &Bench) -> Result<Vec<Row>> {
-    let (beewatch, rg) = (bench.built.program("beewatch")?, ripgrep()?);
+fn scan(bench: &Bench, tree: Tree) -> Result<Vec<Row>> {
+    let (beewatch, rg, dir) = (bench.built.program("beewatch")?, ripgrep()?, bench.checkout(tree)?);
+    let file = first_source(&dir.join(tree.source_folder()))?;
+    let name = file.strip_prefix(&dir)?.to_string_lossy();
+    let (rounds, target) = match tree {
+        Tree::Large => (7, Target::Ratio(1.2)),
+        _ => (41, Target::None),
+    };
     let mut rows = Vec::new();
-    for tree in [Tree::Small, Tree::Large] {
-        let dir = bench.checkout(tree)?;
-        let file = first_source(&dir.join(tree.source_folder()))?;
-        write(&file, &(read(&file)? + "// tidy this ai!\n"))?;
-        let name = file.strip_prefix(&dir)?.to_string_lossy();
+    for (has_marker, work) in [(false, "no marker"), (true, "one marker")] {
+        if has_marker {
+            write(&file, &(read(&file)? + "// tidy this ai!\n"))?;
+        }
         let time = |program: &Path, args: &[&str]| {
             let began = Instant::now();
-            let listed = bench.home.command(&dir, program).args(args).read()?;
+            let output = bench.home.command(&dir, program).args(args).output()?;
             let took = began.elapsed();
-            ensure!(listed.contains(&*name), "{} missed the marker", program.display());
+            // rg exits with 1 when it finds nothing.
+            let has_worked =
+                matches!(output.status.code(), Some(0 | 1)) && output.stderr.is_empty();
+            let has_found = String::from_utf8_lossy(&output.stdout).contains(&*name);
+            ensure!(has_worked && has_found == has_marker, "{}: {output:?}", program.display());
             Ok(vec![took])
         };
         let [ours, peer] = interleaved(
-            9,
+            rounds,
             [&mut || time(beewatch, &["scan"]), &mut || time(&rg, &["-li", "ai[!?]", "."])],
         )?;
-        let target = if matches!(tree, Tree::Large) { Target::Ratio(1.2) } else { Target::None };
-        let work = format!("beewatch: scan, {}", tree.name());
+        let work = format!("beewatch: scan, {work}, {}", tree.name());
         rows.push(Row { work, unit: "ms", ours, peer: Some(("`rg -l`", peer)), target });
     }
     Ok(rows)
