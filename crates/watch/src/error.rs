@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// The root is missing, or is no folder.
-    #[error("cannot watch {}: {source}", path.display())]
+    #[error("cannot open the folder {}: {source}", path.display())]
     Root {
         /// The root.
         path: PathBuf,
@@ -67,6 +67,16 @@ pub enum Trouble {
     /// A marker has run, and stays in the file.
     #[error("a marker has run and will not run again, but cannot be removed: {0}")]
     NotCleared(String),
+    /// A marker's removal was cut short, and cannot be ended yet.
+    #[error("may be half written, and will be mended at the next start: {0}")]
+    NotMended(String),
+    /// A marker's removal was cut short, and the file was saved before that could be mended. This
+    /// file beside it has the content from before.
+    #[error("was saved after a marker's removal was cut short; compare it with {}", .0.display())]
+    Rescued(PathBuf),
+    /// What looks like a marker on this line is not one, and the file ends in mid-construct.
+    #[error("a string or comment is never closed, which may hide a marker on line {0}")]
+    Unclosed(usize),
     /// The log lacks a row.
     #[error("a request was not logged: {0}")]
     NotLogged(String),

@@ -48,9 +48,8 @@ impl Tracker {
             }
         };
         let stamp = source.as_ref().map(|source| source.stamp);
-        let comments = source.as_ref().map_or_else(Vec::new, |source| {
-            Comment::all(&self.tree.scanner, file, &source.content)
-        });
+        let content = source.as_ref().map_or(&[][..], |source| &source.content);
+        let (comments, hidden) = Comment::all(&self.tree.scanner, file, content);
         // What a save in progress has not written yet has not been removed.
         if stamp.is_some()
             && self.lacks_any(file, &comments)
@@ -59,8 +58,11 @@ impl Tracker {
             absence = Absence::Hidden;
             self.unsteady.insert(file.into());
         }
-        let content = source.as_ref().map_or(&[][..], |source| &source.content);
-        let obscured = self.obscured(file, content, &comments);
+        // A save in progress ends anywhere.
+        if let Some(line) = hidden.filter(|_| !has_writer(file)) {
+            self.warn(file, Trouble::Unclosed(line));
+        }
+        let obscured = self.obscured(file, content, &comments, hidden.is_some());
         self.ledger.observe(file, Sight { comments, absence, obscured }, arrival(stamp));
         match stamp.filter(|_| !self.ledger.of(file).is_empty()) {
             Some(stamp) => self.stamps.insert(file.into(), stamp),
@@ -69,13 +71,21 @@ impl Tracker {
         source
     }
 
-    /// The failed markers whose words and token are still on a line that has no marker. A quote that
-    /// is not closed yet does that, and closing it must not pass for typing them again.
-    fn obscured(&self, file: &Path, content: &[u8], comments: &[Comment]) -> Vec<u64> {
-        let is_failed =
-            |entry: &&Entry| entry.state == State::Spent && entry.comment.kind().is_some();
-        let failed: Vec<_> = self.ledger.of(file).iter().filter(is_failed).collect();
-        if failed.is_empty() {
+    /// The markers whose words and token are still on a line that has no marker. A quote that is not
+    /// closed yet does that, and closing it must not pass for typing them again. A failed marker
+    /// stays in its file, so it needs no proof that something `is_unclosed`.
+    fn obscured(
+        &self,
+        file: &Path,
+        content: &[u8],
+        comments: &[Comment],
+        is_unclosed: bool,
+    ) -> Vec<u64> {
+        let may_hide = |entry: &&Entry| {
+            (is_unclosed || entry.state == State::Spent) && entry.comment.kind().is_some()
+        };
+        let known: Vec<_> = self.ledger.of(file).iter().filter(may_hide).collect();
+        if known.is_empty() {
             return Vec::new();
         }
         let taken: BTreeSet<_> = comments.iter().map(|comment| comment.line).collect();
@@ -90,7 +100,7 @@ impl Tracker {
                     .iter()
                     .any(|(_, line)| memchr::memmem::find(line, text.as_bytes()).is_some())
         };
-        failed.into_iter().filter(is_there).map(|entry| entry.id).collect()
+        known.into_iter().filter(is_there).map(|entry| entry.id).collect()
     }
 
     fn lacks_any(&self, file: &Path, comments: &[Comment]) -> bool {
@@ -114,6 +124,12 @@ impl Tracker {
         other.map_or(file, PathBuf::as_path).into()
     }
 
+    /// Whether the file that is now at this path is the one that was last read there.
+    pub fn has_read(&self, file: &Path) -> bool {
+        let born = file.symlink_metadata().and_then(|meta| meta.created()).ok();
+        born.zip(self.stamps.get(file)).is_some_and(|(born, read)| born <= read.changed)
+    }
+
     pub fn warn(&mut self, path: &Path, trouble: Trouble) {
         self.warnings.push(self.tree.warning(path, trouble));
     }
@@ -122,7 +138,9 @@ impl Tracker {
     /// those whose file or repository is changing for later.
     pub fn judge(&mut self, reach: Reach, patient: bool) -> Vec<u64> {
         let (mut held, echoes) = (Vec::new(), self.ledger.echoes_of_held());
-        for (repo, files) in self.by_repository(&State::New) {
+        let new = self.ledger.entries().filter(|(_, entry)| entry.is(&State::New));
+        let files = new.map(|(file, _)| file).filter(|file| !self.unsteady.contains(*file));
+        for (repo, files) in by_repository(files.collect()) {
             if patient && repo.as_ref().is_some_and(Repo::is_busy) {
                 self.unsteady.extend(files);
                 continue;
@@ -158,29 +176,19 @@ impl Tracker {
 
     /// Takes the notes that have been committed since they were typed out of waiting.
     pub fn drop_committed_notes(&mut self) {
-        let files: BTreeSet<_> = self.ledger.notes().map(|(file, _)| file.to_owned()).collect();
-        for file in files {
-            let files = std::slice::from_ref(&file);
-            let verdicts = self.trace(Repo::around(&file).as_ref(), files, Reach::Head);
-            self.ledger.revise(&file, |entry| {
-                let is_note = entry.comment.kind().is_none() && entry.is(&State::Waiting);
-                if is_note && verdicts.get(&entry.id) == Some(&Some(Hold::FromGit)) {
-                    entry.state = State::Held(Hold::FromGit);
-                }
-                true
-            });
+        let files = self.ledger.notes().map(|(file, _)| file).collect();
+        for (repo, files) in by_repository(files) {
+            let verdicts = self.trace(repo.as_ref(), &files, Reach::Head);
+            for file in files {
+                self.ledger.revise(&file, |entry| {
+                    let is_note = entry.comment.kind().is_none() && entry.is(&State::Waiting);
+                    if is_note && verdicts.get(&entry.id) == Some(&Some(Hold::FromGit)) {
+                        entry.state = State::Held(Hold::FromGit);
+                    }
+                    true
+                });
+            }
         }
-    }
-
-    fn by_repository(&self, state: &State) -> HashMap<Option<Repo>, Vec<PathBuf>> {
-        let mut files: Vec<_> =
-            self.ledger.entries().filter(|(_, entry)| entry.is(state)).collect();
-        files.dedup_by_key(|(file, _)| *file);
-        let mut groups: HashMap<_, Vec<_>> = HashMap::new();
-        for (file, _) in files.into_iter().filter(|(file, _)| !self.unsteady.contains(*file)) {
-            groups.entry(Repo::around(file)).or_default().push(file.to_owned());
-        }
-        groups
     }
 
     /// For each comment in `files`, by its entry's id, why it is not known to be the user's.
@@ -206,4 +214,12 @@ impl Tracker {
         }
         verdicts
     }
+}
+
+fn by_repository(files: BTreeSet<&Path>) -> HashMap<Option<Repo>, Vec<PathBuf>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    for file in files {
+        groups.entry(Repo::around(file)).or_default().push(file.to_owned());
+    }
+    groups
 }

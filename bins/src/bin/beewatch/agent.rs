@@ -24,6 +24,7 @@ pub struct AgentHandler {
 
 impl Handler for AgentHandler {
     fn handle(&mut self, request: &Request) -> Reply {
+        self.control.await_start();
         let marker = &request.marker;
         let text = &marker.text[..marker.text.floor_char_boundary(VARIABLE_LIMIT)];
         let turn = Turn {

@@ -53,9 +53,9 @@ pub enum Command {
         /// Show the requests from below this folder
         #[arg(default_value = ".")]
         dir: PathBuf,
-        /// Show only the last N
+        /// Show only the newest N
         #[arg(short = 'n', long, value_name = "N")]
-        last: Option<usize>,
+        limit: Option<usize>,
     },
 }
 

@@ -46,10 +46,10 @@ pub fn release(mut options: Options, places: &[PathBuf], json: bool) -> Result<E
     // All are found before any is released, so that a mistake in one releases none.
     let mut chosen = Vec::new();
     for place in places {
-        let (path, line) = split_line(place);
-        let path = path
+        let (given, line) = split_line(place);
+        let path = given
             .canonicalize()
-            .map_err(|error| Failure::usage(format!("cannot find {}: {error}", path.display())))?;
+            .map_err(|error| Failure::usage(format!("cannot find {}: {error}", given.display())))?;
         options.root = path.ancestors().find(|above| above.is_dir()).unwrap_or(&path).into();
         let mut held = watch::survey(&options).map_err(failure)?.markers;
         held.retain(|Listed { marker, status, .. }| {
@@ -60,6 +60,9 @@ pub fn release(mut options: Options, places: &[PathBuf], json: bool) -> Result<E
         if held.is_empty() {
             return Err(Failure::new(format!("no marker is held at {}", place.display()))
                 .hint("`beewatch scan` lists them"));
+        }
+        for Listed { marker, .. } in &mut held {
+            marker.file = if path.is_dir() { given.join(&marker.file) } else { given.into() };
         }
         chosen.extend(held);
     }
@@ -84,7 +87,7 @@ fn split_line(place: &Path) -> (&Path, Option<usize>) {
     split().filter(|_| !place.exists()).unwrap_or((place, None))
 }
 
-pub fn log(options: &Options, last: Option<usize>, json: bool) -> Result<ExitCode> {
+pub fn log(options: &Options, limit: Option<usize>, json: bool) -> Result<ExitCode> {
     let records = watch::history(&options.root, &options.state).map_err(failure)?;
     if records.is_empty() && !json {
         say(&format!("no request has come from below {}", options.root.display()));
@@ -97,7 +100,7 @@ pub fn log(options: &Options, last: Option<usize>, json: bool) -> Result<ExitCod
         let time = record.started_at.to_zoned(zone.clone());
         format!("{} {}", time.strftime("%F %T"), record_text(record))
     };
-    let skipped = last.map_or(0, |last| records.len().saturating_sub(last));
+    let skipped = limit.map_or(0, |limit| records.len().saturating_sub(limit));
     print(records[skipped..].iter().map(show).collect::<String>())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -35,7 +35,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match command {
         Command::Scan { dir, check } => list::scan(&options(dir)?, check, cli.json),
         Command::Release { places } => list::release(options(".".into())?, &places, cli.json),
-        Command::Log { dir, last } => list::log(&options(dir)?, last, cli.json),
+        Command::Log { dir, limit } => list::log(&options(dir)?, limit, cli.json),
     }
 }
 
@@ -43,6 +43,8 @@ fn failure(error: Error) -> Failure {
     match error {
         Error::AlreadyWatched { .. } => Failure::usage(error).hint("stop the other beewatch first"),
         Error::Root { .. } | Error::NewerFormat { .. } => Failure::usage(error),
+        Error::State { .. } => Failure::new(error)
+            .hint("beewatch must keep its state there (BEE_HOME) to run each marker only once"),
         error => Failure::new(error),
     }
 }

@@ -27,6 +27,11 @@ pub struct Control {
 }
 
 impl Control {
+    /// Waits until the session has been set up.
+    pub fn await_start(&self) {
+        self.stopper.wait();
+    }
+
     pub fn give_up(&self, why: &str) {
         self.fatal.get_or_init(|| why.to_owned());
         self.stop();
@@ -79,10 +84,16 @@ pub fn run(config: Config, once: bool, json: bool) -> Result<ExitCode> {
             followed.stop();
         }
     };
-    keeper.end_orphans();
-    let handler =
-        AgentHandler { agent, timeout, keeper, control: control.clone(), shows_tools: !json };
+    let handler = AgentHandler {
+        agent,
+        timeout,
+        keeper: keeper.clone(),
+        control: control.clone(),
+        shows_tools: !json,
+    };
     let watcher = Watcher::start(options, handler, report).map_err(crate::failure)?;
+    // While the watcher gets ready. The first request waits for it.
+    keeper.end_orphans();
     control.stopper.get_or_init(|| watcher.stopper());
     watcher.wait().map_err(crate::failure)?;
 

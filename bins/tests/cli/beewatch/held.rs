@@ -153,3 +153,39 @@ fn uncommitted_context_comments_go_along_once() {
     hive.once().run().exits(0);
     assert!(!hive.sandbox.out("prompt").unwrap().contains("players"));
 }
+
+#[test]
+fn it_is_held_when_it_comes_from_a_patch_file_in_the_tree() {
+    let hive = with_branch();
+    hive.repo().commit("git switch -q theirs; mkdir d; echo '# new ai!' > d/b.py");
+    hive.sh("git switch -q main; git diff main...theirs > fix.patch; git apply fix.patch
+        echo '# mine ai!' >> a.py; echo '# also ai!' >> d/b.py; echo '# theirs ai!' > c.py");
+    hive.once().run().exits(0);
+    assert_eq!(hive.scan(), ["a.py theirs held", "d/b.py new held"]);
+    assert_eq!(hive.ran().len(), 3);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux tells when git starts")]
+fn it_is_held_when_a_patch_from_elsewhere_is_applied_during_a_watch() {
+    let hive = with_branch();
+    hive.sh("git diff main...theirs > ../fix.patch");
+    let mut watcher = hive.watch("");
+    hive.sh("git apply < ../fix.patch");
+    wait_for(&mut watcher, "held", "theirs", 1);
+    hive.sh("echo '# mine ai!' >> a.py");
+    wait_for(&mut watcher, "finished", "mine", 1);
+    drop(watcher);
+    hive.once().run().exits(0);
+    assert_eq!(hive.ran(), ["a.py mine"]);
+}
+
+#[test]
+fn a_save_that_deletes_the_file_first_is_no_patch() {
+    let hive = Hive::new("");
+    let mut watcher = hive.watch("");
+    for (words, before) in [("one", ":"), ("two", ":"), ("vim", "git status; : > 4913; rm 4913")] {
+        hive.sh(&format!("{before}; rm a.py; echo '# {words} ai!' > a.py"));
+        wait_for(&mut watcher, "finished", words, 1);
+    }
+}

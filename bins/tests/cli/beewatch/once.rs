@@ -185,3 +185,47 @@ fn an_agent_that_writes_markers_is_stopped() {
     hive.once().run().exits(0);
     assert_eq!(hive.ran(), ["a.py begin"]);
 }
+
+#[test]
+fn a_quote_left_open_is_reported_and_does_not_renew_a_marker_that_has_run() {
+    let hive = Hive::new(r#"printf "'''doc\nx = 1  # try ai!\n" > a.py"#);
+    let mut watcher = hive.watch(SETTLE);
+    hive.write("a.py", "x = 1  # try ai!\n");
+    wait_for(&mut watcher, "finished", "try", 1);
+    hive.fence(&mut watcher);
+    hive.beewatch("scan").run().exits(0).says(&["a.py", "never closed", "line 2"]);
+    hive.write("a.py", "'''doc'''\nx = 1  # try ai!\n");
+    watcher.wait_until("it is cleared", |_| hive.read("a.py") == "'''doc'''\nx = 1\n");
+    assert_eq!(hive.ran(), ["a.py try"]);
+}
+
+#[test]
+fn a_marker_that_is_moved_by_a_request_that_fails_or_is_killed_is_not_repeated() {
+    for ending in ["exit 1", "hang agent"] {
+        let hive = Hive::new(&format!("cp a.py b.py; echo > a.py; {ending}"));
+        hive.write("a.py", "x = 1  # move it ai!\n");
+        let mut watcher = hive.once().spawn();
+        if ending.starts_with("hang") {
+            watcher.wait_until("the agent hangs", |_| hive.sandbox.out("agent").is_some());
+            watcher.signal(Signal::KILL);
+        }
+        watcher.finish();
+        hive.once().run().exits(0);
+        assert_eq!(hive.ran(), ["a.py move it"], "{ending}");
+        assert_eq!(hive.scan(), ["b.py move it failed"], "{ending}");
+    }
+}
+
+#[test]
+fn an_answer_is_shown_and_not_repeated_when_the_ledger_cannot_be_written() {
+    let ledger = r#""$BEE_HOME/beewatch/ledger""#;
+    let hive = Hive::new(&format!(r#"mv {ledger} "$OUT/ledger"; : > {ledger}; echo 'It is one.'"#));
+    hive.write("a.py", "x = 1  # what is x ai?\n");
+    hive.once().run().exits(1).says(&["It is one.", "cannot write", "ledger"]);
+    hive.sh(&format!(r#"rm {ledger}; mv "$OUT/ledger" {ledger}"#));
+
+    // The ledger says "running", and the log knows better.
+    hive.once().run().exits(0);
+    hive.beewatch("log").run().says(&["[done", "It is one."]);
+    assert_eq!((hive.read("a.py").as_str(), hive.ran().len()), ("x = 1\n", 1));
+}

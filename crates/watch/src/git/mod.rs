@@ -1,6 +1,8 @@
 //! Asking the user's git. Nothing here changes a repository.
 
 mod origin;
+mod patch_files;
+mod starts;
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
@@ -10,6 +12,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 pub(crate) use origin::{Reach, Suspect};
+pub(crate) use starts::Starts;
 
 /// A filter or a dead network mount can make git hang.
 const TIME_LIMIT: Duration = Duration::from_secs(30);

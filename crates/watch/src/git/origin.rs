@@ -23,6 +23,8 @@ const STAGES: &str = ":0 :2 :3";
 const RECENT: Duration = Duration::from_secs(2);
 /// How many deleted files are tried as the old name of a new one.
 const RENAME_LIMIT: usize = 1000;
+/// The versions of this many files are fetched before it is known that they are needed.
+const FEW: usize = 8;
 
 /// How far to look.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,8 +49,8 @@ impl Suspect<'_> {
         self.in_git.contains(&false)
     }
 
-    fn compare(&mut self, version: &[u8], scanner: &Scanner) {
-        let theirs = Comment::all(scanner, self.path, version);
+    pub(super) fn compare(&mut self, version: &[u8], scanner: &Scanner) {
+        let (theirs, _) = Comment::all(scanner, self.path, version);
         for index in pair(&theirs.iter().collect::<Vec<_>>(), &self.comments).into_iter().flatten()
         {
             self.in_git[index] = true;
@@ -70,29 +72,38 @@ impl Repo {
     /// Fills in [`Suspect::in_git`].
     pub fn trace(&self, files: &mut [Suspect], reach: Reach, scanner: &Scanner) -> io::Result<()> {
         if reach == Reach::Head {
-            return self.compare(files, "HEAD", scanner).map(drop);
+            return self.versions(files, "HEAD")?.compare(files, scanner).map(drop);
         }
-        let paths: Vec<_> = files.iter().flat_map(|file| quoted(self.relative(file))).collect();
-        let ids = self.run("hash-object --stdin-paths", &paths)?;
-        let known = self.run("cat-file --batch-check=%(objectname)", &ids)?;
-        for (file, answer) in files.iter_mut().zip(known.split(|&byte| byte == b'\n')) {
-            file.in_git.fill(!answer.ends_with(b" missing"));
+        let spares_index = reach == Reach::Watched && !self.touched_recently("index");
+        let revisions = if spares_index { REFS.into() } else { format!("{REFS} {STAGES}") };
+        // Starting git is most of the time from a save to its request.
+        let (known, early) = std::thread::scope(|scope| {
+            let fetch = || self.versions(files, &revisions);
+            let early = (files.len() <= FEW).then(|| scope.spawn(fetch));
+            (self.has_blobs(files), early.and_then(|early| early.join().ok()))
+        });
+        files.iter_mut().zip(known?).for_each(|(file, is_known)| file.in_git.fill(is_known));
+        self.compare_with_patches(files, scanner);
+        let versions = early.unwrap_or_else(|| self.versions(files, &revisions))?;
+        let has_version = versions.compare(files, scanner)?;
+        if spares_index {
+            return Ok(());
         }
-        if reach == Reach::Watched && !self.touched_recently("index") {
-            return self.compare(files, REFS, scanner).map(drop);
-        }
-        let has_version = self.compare(files, &format!("{REFS} {STAGES}"), scanner)?;
         let new = files.iter_mut().zip(has_version).filter(|(file, has)| !has && file.is_open());
         self.compare_with_deleted(new.map(|(file, _)| file).collect(), scanner)
     }
 
-    /// Compares the open files with their versions at `revisions`, and tells which have any.
-    fn compare(
-        &self,
-        files: &mut [Suspect],
-        revisions: &str,
-        scanner: &Scanner,
-    ) -> io::Result<Vec<bool>> {
+    /// For each file, whether git has a blob with just its content.
+    fn has_blobs(&self, files: &[Suspect]) -> io::Result<Vec<bool>> {
+        let paths: Vec<_> = files.iter().flat_map(|file| quoted(self.relative(file))).collect();
+        let ids = self.run("hash-object --stdin-paths", &paths)?;
+        let known = self.run("cat-file --batch-check=%(objectname)", &ids)?;
+        let answers = known.split_inclusive(|&byte| byte == b'\n');
+        Ok(answers.map(|answer| !answer.ends_with(b" missing\n")).collect())
+    }
+
+    /// Those of the open files at `revisions`.
+    fn versions(&self, files: &[Suspect], revisions: &str) -> io::Result<Versions> {
         let (mut owners, mut names) = (Vec::new(), Vec::new());
         for (index, file) in files.iter().enumerate().filter(|(_, file)| file.is_open()) {
             for revision in revisions.split_whitespace() {
@@ -100,12 +111,7 @@ impl Repo {
                 names.push([revision.as_bytes(), b":", self.relative(file)].concat());
             }
         }
-        let mut has_version = vec![false; files.len()];
-        self.each_blob(&names, |index, version| {
-            has_version[owners[index]] = true;
-            files[owners[index]].compare(version, scanner);
-        })?;
-        Ok(has_version)
+        Ok(Versions { owners, blobs: self.blobs(names)? })
     }
 
     fn compare_with_deleted(
@@ -121,15 +127,14 @@ impl Repo {
         let deleted = deleted.split(|&byte| byte == 0).filter(|path| !path.is_empty());
         let names = deleted.filter(is_source).take(RENAME_LIMIT);
         let names: Vec<_> = names.map(|path| [b":0:", path].concat()).collect();
-        self.each_blob(&names, |_, version| {
+        self.blobs(names)?.each(|_, version| {
             new.iter_mut().for_each(|file| file.compare(version, scanner));
         })
     }
 
-    /// Calls `visit` with the index and content of each of `names` that exists.
-    fn each_blob(&self, names: &[Vec<u8>], mut visit: impl FnMut(usize, &[u8])) -> io::Result<()> {
+    fn blobs(&self, names: Vec<Vec<u8>>) -> io::Result<Blobs> {
         if names.is_empty() {
-            return Ok(());
+            return Ok(Blobs { names, output: Vec::new() });
         }
         // `-z` needs git 2.38, so it is kept for the names that need it.
         let needs_nul = names.iter().flatten().any(|byte| b"\r\n".contains(byte));
@@ -137,8 +142,25 @@ impl Repo {
         let input: Vec<_> =
             names.iter().flat_map(|name| name.iter().copied().chain([end])).collect();
         let output = self.run(&format!("cat-file --batch=%(objectsize){flag}"), &input)?;
-        let mut rest = &output[..];
-        for (index, name) in names.iter().enumerate() {
+        Ok(Blobs { names, output })
+    }
+
+    pub(super) fn relative<'a>(&self, file: &Suspect<'a>) -> &'a [u8] {
+        file.path.strip_prefix(&self.top).unwrap_or(file.path).as_os_str().as_bytes()
+    }
+}
+
+/// git's answers for some names of blobs.
+struct Blobs {
+    names: Vec<Vec<u8>>,
+    output: Vec<u8>,
+}
+
+impl Blobs {
+    /// Calls `visit` with the index and content of each that exists.
+    fn each(&self, mut visit: impl FnMut(usize, &[u8])) -> io::Result<()> {
+        let mut rest = &self.output[..];
+        for (index, name) in self.names.iter().enumerate() {
             let garbled = || io::Error::other("git's answer cannot be read");
             let blob;
             (blob, rest) = next_blob(rest, name).ok_or_else(garbled)?;
@@ -146,9 +168,23 @@ impl Repo {
         }
         Ok(())
     }
+}
 
-    fn relative<'a>(&self, file: &Suspect<'a>) -> &'a [u8] {
-        file.path.strip_prefix(&self.top).unwrap_or(file.path).as_os_str().as_bytes()
+/// Blobs, each with the index of the suspect that it is a version of.
+struct Versions {
+    owners: Vec<usize>,
+    blobs: Blobs,
+}
+
+impl Versions {
+    /// Compares the files with them, and tells which have any.
+    fn compare(&self, files: &mut [Suspect], scanner: &Scanner) -> io::Result<Vec<bool>> {
+        let mut has_version = vec![false; files.len()];
+        self.blobs.each(|index, version| {
+            has_version[self.owners[index]] = true;
+            files[self.owners[index]].compare(version, scanner);
+        })?;
+        Ok(has_version)
     }
 }
 

@@ -36,10 +36,9 @@ pub(crate) enum Role {
 pub(crate) type Words<'a> = (Option<Kind>, &'a str);
 
 impl Comment {
-    /// In the order of their lines.
-    pub fn all(scanner: &Scanner, path: &Path, content: &[u8]) -> Vec<Self> {
-        let (markers, notes) =
-            (scanner.scan_with_bare(path, content), scanner.notes(path, content));
+    /// In the order of their lines, and with them the file's [`Scanner::hidden_marker`].
+    pub fn all(scanner: &Scanner, path: &Path, content: &[u8]) -> (Vec<Self>, Option<usize>) {
+        let (markers, notes, hidden) = scanner.read(path, content);
         let addressed = format!("{}:", scanner.token().to_lowercase());
         let markers = markers
             .into_iter()
@@ -65,7 +64,7 @@ impl Comment {
             }
             Self { role, line, text, code, below: below.clone() }
         };
-        found.into_iter().map(place).collect()
+        (found.into_iter().map(place).collect(), hidden)
     }
 
     pub fn words(&self) -> Words<'_> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Comment;
+use super::{Comment, Role};
 
 /// How long a comment may be missing before it counts as removed. It spans the steps of a save.
 pub(crate) const GRACE: Duration = Duration::from_millis(200);
@@ -27,6 +27,9 @@ pub(crate) struct Entry {
     pub due: Option<Instant>,
     #[serde(skip)]
     pub gone: Option<(Absence, Instant)>,
+    /// Whether it was missing when its request ended, so that the handler may have moved it.
+    #[serde(skip)]
+    pub is_adrift: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +89,13 @@ impl Entry {
         matches!(self.state, State::Running(_) | State::Done | State::Spent)
     }
 
+    /// Ends its turn.
+    pub fn end(&mut self, has_succeeded: bool) {
+        let is_cleared = has_succeeded && self.comment.role != Role::Remark;
+        self.state = if is_cleared { State::Done } else { State::Spent };
+        self.is_adrift = self.gone.is_some();
+    }
+
     pub fn is(&self, state: &State) -> bool {
         self.gone.is_none() && self.state == *state
     }
@@ -99,8 +109,10 @@ impl Entry {
     /// it may turn up in another file. A handler that `is_busy` may yet put it there.
     pub(super) fn expiry(&self, is_busy: bool) -> Option<(Instant, bool)> {
         let (absence, since) = self.gone?;
-        let may_move =
-            absence == Absence::Vanished || self.state == State::Done || self.is_followed();
+        let may_move = absence == Absence::Vanished
+            || self.is_adrift
+            || self.state == State::Done
+            || self.is_followed();
         let stays = absence == Absence::Hidden || (is_busy && self.is_followed());
         (!stays).then_some((since + GRACE, may_move))
     }
@@ -113,7 +125,7 @@ impl Entry {
             }
             // The handler has moved the code, and the comment with it.
             Some((Absence::Removed, _))
-                if matches!(self.state, State::Running(_) | State::Done) =>
+                if self.is_adrift || matches!(self.state, State::Running(_) | State::Done) =>
             {
                 other.generation > self.generation && self.comment.has_same_place(&other.comment)
             }

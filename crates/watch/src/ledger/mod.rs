@@ -123,7 +123,7 @@ impl Ledger {
                     if entry.due.is_none() || entry.comment.role != comment.role {
                         entry.due = Some(arrival.due(&comment));
                     }
-                    (entry.comment, entry.gone) = (comment, None);
+                    (entry.comment, entry.gone, entry.is_adrift) = (comment, None, false);
                 }
                 None => {
                     let is_obscured = sight.obscured.contains(&entry.id);
@@ -143,6 +143,7 @@ impl Ledger {
                 seen: Some(arrival.now),
                 due: Some(arrival.due(&comment)),
                 gone: None,
+                is_adrift: false,
                 comment,
             });
         }
@@ -175,7 +176,8 @@ impl Ledger {
             self.revise(&from, |entry| entry.id != moved.id);
             self.revise(&to, |entry| {
                 if entry.id == id {
-                    *entry = Entry { comment: entry.comment.clone(), gone: None, ..moved.clone() };
+                    let comment = entry.comment.clone();
+                    *entry = Entry { comment, gone: None, is_adrift: false, ..moved.clone() };
                 }
                 true
             });

@@ -19,7 +19,7 @@ impl Scene {
     /// `None` is a file that is not there.
     fn see(&mut self, file: &str, content: Option<&str>) -> &mut Self {
         let bytes = content.unwrap_or_default().as_bytes();
-        let comments = Comment::all(&Scanner::default(), file.as_ref(), bytes);
+        let (comments, _) = Comment::all(&Scanner::default(), file.as_ref(), bytes);
         let absence = if content.is_some() { Absence::Removed } else { Absence::Vanished };
         let arrival = Arrival { now: self.now, settle: SETTLE, generation: self.generation };
         self.ledger.observe(

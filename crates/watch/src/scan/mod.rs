@@ -76,8 +76,22 @@ impl Scanner {
     /// The file's markers in order, [bare](Placement::Bare) ones included.
     pub fn scan_with_bare(&self, path: &Path, content: &[u8]) -> Vec<Marker> {
         let source = self.has_token(content).then(|| self.lex(path, content)).flatten();
-        let found = source.iter().flat_map(|source| self.requests(source));
-        found
+        source.map_or_else(Vec::new, |source| self.markers_in(path, &source))
+    }
+
+    /// The markers, bare ones included, the notes and the hidden marker, from one lexing.
+    pub(crate) fn read(
+        &self,
+        path: &Path,
+        content: &[u8],
+    ) -> (Vec<Marker>, Vec<Note>, Option<usize>) {
+        let source = self.token.word_occurs_in(content).then(|| self.lex(path, content)).flatten();
+        let all = |it| (self.markers_in(path, it), self.notes_in(path, it), self.hidden_in(it));
+        source.as_ref().map(all).unwrap_or_default()
+    }
+
+    fn markers_in(&self, path: &Path, source: &Source<'_>) -> Vec<Marker> {
+        self.requests(source)
             .map(|Found { what: (kind, placement), line, text, code, .. }| Marker {
                 kind,
                 file: path.into(),
@@ -89,11 +103,44 @@ impl Scanner {
             .collect()
     }
 
+    /// The first line that would hold a marker if it stood alone, in a file that ends inside a
+    /// string or the like. One stray quote turns all that follows inside out, so the line may
+    /// come before the string that is left open.
+    pub fn hidden_marker(&self, path: &Path, content: &[u8]) -> Option<usize> {
+        self.hidden_in(&self.has_token(content).then(|| self.lex(path, content))??)
+    }
+
+    fn hidden_in(&self, source: &Source<'_>) -> Option<usize> {
+        let lexed =
+            |src| Source { bom: b"", src, comments: source.dialect.comments(src), ..*source };
+        let mut comments = source.comments.iter().map(|comment| &comment.span).peekable();
+        let mut end = 0;
+        let lines = (1..).zip(source.src.split_inclusive(|&byte| byte == b'\n'));
+        // Perl and Ruby take the rest of the file for data on purpose.
+        let is_code =
+            |(_, line): &(_, &[u8])| !matches!(line.trim_ascii_end(), b"__END__" | b"__DATA__");
+        let (number, line) = lines.take_while(is_code).find(|(_, line)| {
+            let start = end;
+            end += line.len();
+            while comments.next_if(|span| span.end <= start).is_some() {}
+            comments.peek().is_none_or(|span| span.start >= end)
+                && self.has_token(line)
+                && self.requests(&lexed(line.trim_ascii())).next().is_some()
+        })?;
+        // If everything is closed, the same line is a comment at the end of the file.
+        let probe = [source.src, b"\n\n", line.trim_ascii()].concat();
+        let last = source.dialect.comments(&probe).pop();
+        last.is_none_or(|comment| comment.span.start < source.src.len()).then_some(number)
+    }
+
     /// The file's context comments, in order.
     pub fn notes(&self, path: &Path, content: &[u8]) -> Vec<Note> {
         let source = self.token.word_occurs_in(content).then(|| self.lex(path, content)).flatten();
-        let found = source.iter().flat_map(|source| self.context(source));
-        found
+        source.map_or_else(Vec::new, |source| self.notes_in(path, &source))
+    }
+
+    fn notes_in(&self, path: &Path, source: &Source<'_>) -> Vec<Note> {
+        self.context(source)
             .map(|Found { line, text, code, .. }| Note { file: path.into(), line, text, code })
             .collect()
     }

@@ -9,8 +9,8 @@ use super::{Store, name_for};
 use crate::error::IoContext;
 use crate::{Error, Result};
 
-/// Long enough to outlast a killed holder's last moments.
-const PATIENCE: Duration = Duration::from_millis(200);
+/// Long enough to outlast a killed holder's last moments, and a write that its child finishes.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 /// The root's lock alone, and a share in that of each folder above it. So two watchers clash
 /// exactly when one's root lies within the other's.
@@ -32,7 +32,7 @@ impl Store {
                     _ if started.elapsed() > PATIENCE => {
                         return Err(Error::AlreadyWatched { path: folder.into() });
                     }
-                    _ => std::thread::sleep(PATIENCE / 40),
+                    _ => std::thread::sleep(PATIENCE / 100),
                 }
             }
             lock.0.push(file);

@@ -60,6 +60,12 @@ impl Record {
 }
 
 impl Store {
+    /// The ending that the log has for a request that began as `record`.
+    pub fn ending_of(&self, root: &Path, record: &Record) -> Result<Option<Record>> {
+        let is_it = |it: &Record| (it.started_at, &it.text) == (record.started_at, &record.text);
+        Ok(history(root, &self.dir)?.into_iter().find(|it| is_it(it) && it.ended_at.is_some()))
+    }
+
     pub fn log(&self, root: &Path, record: &Record) -> Result<()> {
         let [older, path] = FILES.map(|name| self.dir.join(name));
         let record = Record { file: root.join(&record.file), ..record.clone() };

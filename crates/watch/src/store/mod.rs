@@ -3,25 +3,29 @@
 //! Each source file has a record of its own, named after its full path. So it does not matter which
 //! folder above it is watched, and watchers of different trees share no record.
 
+mod journal;
 mod lock;
 mod log;
 
 use std::collections::HashMap;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use journal::{Journal, Plan};
 pub use log::{Record, history};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::IoContext;
-use crate::ledger::{Comment, Entry, Ledger};
+use crate::ledger::{Comment, Entry, Ledger, State};
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
+/// What a record may grow by during a request, and still be written on a full disk.
+const HEADROOM: usize = 2048;
 
 pub(crate) struct Store {
     dir: PathBuf,
@@ -60,25 +64,40 @@ impl Store {
         Ok(ledger)
     }
 
-    /// Writes the records that have changed. They then survive a kill, though not yet a power cut.
+    /// Writes the records that have changed, as many as it can. They then survive a kill, though not
+    /// yet a power cut.
     pub fn save(&mut self, ledger: &mut Ledger) -> Result<()> {
-        let mut emptied = Vec::new();
+        let (mut emptied, mut saved) = (Vec::new(), Ok(()));
         for file in ledger.take_changed() {
             let kept: Vec<&Entry> =
                 ledger.of(&file).iter().filter(|entry| entry.is_worth_keeping()).collect();
-            let path = self.record(&file);
             if kept.is_empty() {
-                emptied.extend(self.written.remove(&file).map(|_| path));
-                continue;
-            }
-            let json = to_json(&file, kept).at("write", &path)?;
-            let hash = blake3::hash(&json);
-            if self.written.insert(file, hash) != Some(hash) {
-                write(&path, &json)?;
+                emptied.push(file);
+            } else {
+                saved = saved.and(self.write_record(file, &kept));
             }
         }
+        saved?;
         // Last, so that a kill finds an entry that has moved in at least one record.
-        emptied.iter().try_for_each(|path| remove(path))
+        emptied.retain(|file| self.written.remove(file).is_some());
+        let records = emptied.iter().map(|file| self.record(file));
+        records.flat_map(|path| [draft_of(&path), path]).try_for_each(|path| remove(&path))
+    }
+
+    fn write_record(&mut self, file: PathBuf, entries: &[&Entry]) -> Result<()> {
+        let path = self.record(&file);
+        let json = to_json(&file, entries).at("write", &path)?;
+        let hash = blake3::hash(&json);
+        if self.written.get(&file) == Some(&hash) {
+            return Ok(());
+        }
+        write(&path, &json)?;
+        self.written.insert(file, hash);
+        // The room for saying how the request ended, should the disk fill up meanwhile.
+        if entries.iter().any(|entry| matches!(entry.state, State::Running(_))) {
+            let _ = fs::write(draft_of(&path), vec![b' '; json.len() + HEADROOM]);
+        }
+        Ok(())
     }
 
     /// Makes the record of `file` survive a power cut.
@@ -86,11 +105,6 @@ impl Store {
         for path in [self.record(file), self.dir.join("ledger")] {
             let _ = File::open(path).and_then(|file| file.sync_all());
         }
-    }
-
-    /// Where `file` is backed up while it is written in place.
-    pub fn journal(&self, file: &Path) -> PathBuf {
-        self.record(file).with_extension("undo")
     }
 
     fn record(&self, file: &Path) -> PathBuf {
@@ -114,7 +128,7 @@ impl Store {
     }
 }
 
-fn name_for(bytes: &[u8]) -> String {
+pub(crate) fn name_for(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex()[..32].to_owned()
 }
 
@@ -122,9 +136,20 @@ fn to_json(file: &Path, comments: impl Serialize) -> serde_json::Result<Vec<u8>>
     serde_json::to_vec(&About { version: VERSION, file: file.into(), comments })
 }
 
+fn draft_of(path: &Path) -> PathBuf {
+    path.with_extension("new")
+}
+
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let draft = path.with_extension("new");
-    fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path)).at("write", path)
+    let draft = draft_of(path);
+    let replace = || {
+        // Truncating first would give up the room that the draft may be holding.
+        let mut file = File::options().write(true).create(true).truncate(false).open(&draft)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        fs::rename(&draft, path)
+    };
+    replace().inspect_err(|_| drop(fs::remove_file(&draft))).at("write", path)
 }
 
 pub(crate) fn remove(path: &Path) -> Result<()> {
@@ -138,13 +163,17 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+fn list(dir: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let entries = unless_missing(dir.read_dir()).at("list", dir)?.into_iter().flatten();
+    let paths = entries.map(|entry| entry.map(|entry| entry.path()).at("list", dir));
+    let mut paths = paths.collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|end| end == extension));
+    Ok(paths)
+}
+
 fn read_all<T: DeserializeOwned>(dir: &Path, root: &Path) -> Result<Vec<(PathBuf, About<T>)>> {
     let mut found = Vec::new();
-    for entry in unless_missing(dir.read_dir()).at("list", dir)?.into_iter().flatten() {
-        let path = entry.at("list", dir)?.path();
-        if path.extension().is_none_or(|extension| extension != "json") {
-            continue;
-        }
+    for path in list(dir, "json")? {
         // A power cut can leave a new record empty. Nothing that it told of had got far.
         let json = unless_missing(fs::read(&path)).at("read", &path)?;
         let Some(json) = json.filter(|json| !json.is_empty()) else { continue };
@@ -161,6 +190,10 @@ fn parse<T: DeserializeOwned>(json: &[u8], path: &Path) -> Result<serde_json::Re
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
+    }
+    // As we write it. That spares a long log a second parsing.
+    if json.starts_with(format!(r#"{{"version":{VERSION},"#).as_bytes()) {
+        return Ok(serde_json::from_slice(json));
     }
     match serde_json::from_slice(json) {
         Ok(Versioned { version }) if version > VERSION => {

@@ -11,7 +11,7 @@ mod writers;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(crate) use read::{Source, Stamp, Wanted};
 use regex::bytes::Regex;
@@ -28,7 +28,7 @@ pub(crate) struct Tree {
     pub scanner: Scanner,
     max_file_size: u64,
     /// Finds the token at the end of a word, which every marker and note has.
-    word: Option<Regex>,
+    word: OnceLock<Option<Regex>>,
     user_ignore: Option<PathBuf>,
     settings: Mutex<HashMap<Repo, Arc<RepoSettings>>>,
 }
@@ -44,12 +44,11 @@ struct RepoSettings {
 impl Tree {
     pub fn open(options: &Options) -> Result<Self> {
         let root = options.root.canonicalize().and_then(|root| root.read_dir().map(|_| root));
-        let token = regex::escape(options.scanner.token());
         Ok(Self {
             root: root.map_err(|source| Error::Root { path: options.root.clone(), source })?,
             scanner: options.scanner.clone(),
             max_file_size: options.max_file_size,
-            word: Regex::new(&format!(r"(?i:{token})(?-u:[!?:\s])")).ok(),
+            word: OnceLock::new(),
             user_ignore: options.user_ignore.clone(),
             settings: Mutex::default(),
         })

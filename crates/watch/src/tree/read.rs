@@ -8,6 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use regex::bytes::Regex;
 use rustix::fs::{CWD, Mode, OFlags, openat};
 
 use super::{Tree, is_absent};
@@ -109,7 +110,9 @@ impl Tree {
             // In the pattern, this test would make the search much slower.
             let starts_word =
                 |at: usize| !chunk[..at].last().is_some_and(u8::is_ascii_alphanumeric);
-            let word = self.word.as_ref();
+            let token = || regex::escape(self.scanner.token());
+            let compile = || Regex::new(&format!(r"(?i:{})(?-u:[!?:\s])", token())).ok();
+            let word = self.word.get_or_init(compile).as_ref();
             word.is_none_or(|word| word.find_iter(chunk).any(|found| starts_word(found.start())))
         };
         let has_token = |chunk: &[u8]| {

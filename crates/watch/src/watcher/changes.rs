@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crossbeam_channel::Sender;
-use notify::event::{AccessKind, AccessMode, EventKind, EventKindMask, ModifyKind};
+use notify::event::{AccessKind, AccessMode, EventKind, EventKindMask, ModifyKind, RemoveKind};
 use notify::{Config, ErrorKind, PathOp, RecommendedWatcher, Watcher};
 
 use super::Message;
@@ -20,7 +20,9 @@ pub(super) enum Change {
     Saved(PathBuf),
     /// A file or folder has appeared. If it is a file, writing should follow.
     Created(PathBuf),
-    /// A file or folder was moved, deleted or given new permissions.
+    /// A file was deleted.
+    Deleted(PathBuf),
+    /// A folder was deleted, or a file or folder was moved or given new permissions.
     Altered(PathBuf),
     /// Events were lost.
     Overflow,
@@ -95,6 +97,7 @@ fn changes(event: notify::Result<notify::Event>) -> Vec<Change> {
         EventKind::Access(_) => return Vec::new(),
         // Only Linux tells when a file is closed.
         _ if !BY_FOLDER => Change::Altered,
+        EventKind::Remove(RemoveKind::File) => Change::Deleted,
         EventKind::Create(_) => Change::Created,
         EventKind::Modify(ModifyKind::Data(_)) => Change::Writing,
         _ => Change::Altered,

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::changes::Change;
+use super::patches::Patches;
 use super::scout::Report;
 use super::turns::Turns;
 use super::{Event, Message, Stopper};
@@ -16,8 +17,8 @@ use crate::git::Reach;
 use crate::ledger::{Arrival, State};
 use crate::store::{self, Store};
 use crate::tracker::Tracker;
-use crate::tree::{Source, Stamp, Tree, is_private_folder};
-use crate::{Error, Mode, Options, Request, Result, Trouble, Warning};
+use crate::tree::{Source, Stamp, Tree, has_writer, is_private_folder};
+use crate::{Error, Hold, Mode, Options, Request, Result, Trouble, Warning};
 
 /// How long after a write a file is read if its closing is not heard of, or after it was caught in
 /// mid-change.
@@ -41,6 +42,7 @@ pub(super) struct Engine {
     pub store: Store,
     pub links: Links,
     pub turns: Turns,
+    pub patches: Patches,
     root: PathBuf,
     ready_at: Option<Instant>,
     /// The last entry of the first search, once that is done.
@@ -66,6 +68,10 @@ impl Engine {
         Ok(Self {
             tracker: Tracker::new(tree, store.load(&root)?),
             turns: Turns::new(options.max_follow_ups),
+            patches: match options.mode {
+                Mode::Native => Patches::listen(&root),
+                Mode::Poll | Mode::Once => Patches::default(),
+            },
             errands: BTreeSet::from([root.clone()]),
             ready_at: None,
             first_search: None,
@@ -84,6 +90,20 @@ impl Engine {
     }
 
     pub fn run(mut self) -> Result<()> {
+        let ended = self.watch();
+        // After an error, the request in hand is still seen through.
+        while self.turns.is_busy()
+            && let Ok(message) = self.links.inbox.recv()
+        {
+            if let Message::Replied(reply) = message {
+                let _ = self.finish(reply);
+            }
+        }
+        self.tell_of_warnings();
+        ended
+    }
+
+    fn watch(&mut self) -> Result<()> {
         loop {
             let inbox = self.links.inbox.clone();
             let first = match self.next_wake() {
@@ -122,6 +142,7 @@ impl Engine {
             Message::Replied(reply) => self.finish(reply)?,
             Message::Scout(Report::Ready) => {
                 self.ready_at = Some(now);
+                self.patches.forget_start();
                 self.report(Event::Ready);
                 self.recover()?;
                 self.tell_of_holds(|_| true);
@@ -152,6 +173,13 @@ impl Engine {
             Change::Saved(path) => (path, now, false),
             Change::Created(path) => (path, now + AGAIN, true),
             Change::Altered(path) => (path, now, true),
+            Change::Deleted(path) => {
+                // Unless what has taken its place has been read already.
+                if !self.tracker.has_read(&path) {
+                    self.patches.note_deletion(&path);
+                }
+                (path, now, true)
+            }
         };
         self.has_releases |= path.starts_with(self.store.releases());
         let is_rule_file =
@@ -193,7 +221,33 @@ impl Engine {
         known.iter().for_each(|file| drop(self.look(file)));
     }
 
+    /// Reads a file into the ledger, and holds the comments that a patch has brought.
     pub fn look(&mut self, file: &Path) -> Option<Source> {
+        if !self.patches.is_suspect(file) {
+            return self.read(file);
+        }
+        // git makes the file, and only then writes it.
+        let is_whole = file.metadata().is_ok_and(|meta| meta.len() > 0) && !has_writer(file);
+        let known = self.tracker.ledger.last_id();
+        let source = self.read(file);
+        let is_news = |id| id > known;
+        if is_whole {
+            self.patches.close(file);
+        } else if file.is_file() {
+            self.look_at(file.into(), self.now() + AGAIN);
+        }
+        // Those of a file that is not whole yet are entered by that next look.
+        self.tracker.ledger.revise(file, |entry| {
+            if is_news(entry.id) {
+                entry.state = State::Held(Hold::FromGit);
+            }
+            is_whole || !is_news(entry.id)
+        });
+        self.tell_of_holds(is_news);
+        source
+    }
+
+    fn read(&mut self, file: &Path) -> Option<Source> {
         let (now, settle, turns) = (self.now(), self.options.settle, &self.turns);
         let is_first = self.first_search.is_none();
         self.tracker.look(file, |stamp| {
@@ -210,6 +264,7 @@ impl Engine {
             self.errands.insert(self.root.clone());
         }
         self.send_scout(now)?;
+        self.patches.forget_old();
         let due: Vec<_> = self.looks.extract_if(.., |_, at| *at <= now).collect();
         due.iter().for_each(|(file, _)| drop(self.look(file)));
 
@@ -233,18 +288,27 @@ impl Engine {
                 self.look_at(file, again);
             }
         }
+        self.tell_of_warnings();
+        Ok(())
+    }
+
+    fn tell_of_warnings(&mut self) {
+        use Trouble::{NotMended, TooLarge, Unclosed, Unreadable};
         for warning in std::mem::take(&mut self.tracker.warnings) {
             // Each poll meets the same files again.
-            let recurs = matches!(warning.trouble, Trouble::TooLarge(_) | Trouble::Unreadable(_));
+            let recurs =
+                matches!(warning.trouble, TooLarge(_) | Unreadable(_) | Unclosed(_) | NotMended(_));
             if !recurs || self.warned.insert(warning.clone()) {
                 self.report(Event::Warning(warning));
             }
         }
-        Ok(())
     }
 
     fn judge(&mut self) -> Result<()> {
-        let held: HashSet<_> = self.tracker.judge(self.reach, true).into_iter().collect();
+        let mut held = HashSet::new();
+        if self.tracker.ledger.entries().any(|(_, entry)| entry.is(&State::New)) {
+            held.extend(self.patches.apart(|| self.tracker.judge(self.reach, true)));
+        }
         self.tell_of_holds(|id| held.contains(&id));
         if self.first_search.is_none() || !self.tracker.unsteady.is_empty() {
             return Ok(());

@@ -5,6 +5,7 @@
 
 mod changes;
 mod engine;
+mod patches;
 mod scout;
 mod turns;
 

@@ -12,7 +12,8 @@ use jiff::Timestamp;
 use super::Event;
 use super::engine::{AGAIN, Engine};
 use crate::handler::excerpt;
-use crate::ledger::{Entry, Lineage, Role, State};
+use crate::ledger::{Entry, Lineage, State};
+use crate::store::Journal;
 use crate::tree::{Source, Stamp, rewrite};
 use crate::{Hold, Outcome, Record, Reply, Request, Result, Trouble};
 
@@ -57,22 +58,44 @@ impl Engine {
             if let State::Running(started_at) = entry.state
                 && let Some(marker) = entry.comment.marker(self.tracker.tree.relative(file))
             {
-                interrupted.push((entry.id, Record::begin(marker, started_at)));
+                interrupted.push((entry.id, entry.generation, Record::begin(marker, started_at)));
             }
         }
-        for file in self.files_to_clear() {
-            if let Err(error) = rewrite::recover(&file, &self.store.journal(&file)) {
-                self.tracker.warn(&file, Trouble::NotCleared(error.to_string()));
-            }
+        for journal in self.store.journals(&self.tracker.tree.root)? {
+            self.mend(&journal);
         }
-        for (id, mut record) in interrupted {
-            record.reply = Reply::new(Outcome::Interrupted, "the watcher died during this request");
-            self.log(&record);
-            self.tracker.ledger.update(id, |entry| entry.state = State::Spent);
-            self.report(Event::Finished(record));
+        for (_, generation, record) in &interrupted {
+            self.turns.lineage.begin(*generation, record.started_at.into());
+            self.turns.lineage.end(SystemTime::now());
         }
         self.look_at_known();
+        for (id, _, begun) in interrupted {
+            let logged = self.store.ending_of(&self.tracker.tree.root, &begun)?;
+            let record = logged.unwrap_or_else(|| {
+                let reply =
+                    Reply::new(Outcome::Interrupted, "the watcher died during this request");
+                let record = Record { reply, ..begun };
+                self.log(&record);
+                record
+            });
+            self.tracker
+                .ledger
+                .update(id, |entry| entry.end(record.reply.outcome == Outcome::Done));
+            self.report(Event::Finished(record));
+        }
         self.store.save(&mut self.tracker.ledger)
+    }
+
+    /// Ends the journal's rewrite if it was cut short, and tells whether the file is sound.
+    fn mend(&mut self, journal: &Journal) -> bool {
+        let recovered = rewrite::recover(journal);
+        let trouble = match &recovered {
+            Ok(None) => return true,
+            Ok(Some(kept)) => Trouble::Rescued(self.tracker.tree.relative(kept).into()),
+            Err(error) => Trouble::NotMended(error.to_string()),
+        };
+        self.tracker.warn(&journal.file, trouble);
+        recovered.is_ok()
     }
 
     /// Starts the oldest marker that is due. Returns whether another round of work may be needed.
@@ -88,7 +111,9 @@ impl Engine {
         let noted: BTreeSet<_> = self.tracker.ledger.notes().map(|(file, _)| file.into()).collect();
         noted.iter().for_each(|file: &PathBuf| drop(self.look(file)));
         let source = self.look(&file);
-        self.tracker.drop_committed_notes();
+        if !noted.is_empty() {
+            self.patches.apart(|| self.tracker.drop_committed_notes());
+        }
         let (Some(source), true) = (source, is_next(self) == Some(id)) else { return Ok(true) };
         let Some((_, entry)) = self.tracker.ledger.find(id) else { return Ok(true) };
 
@@ -109,6 +134,8 @@ impl Engine {
         let (note_ids, notes) =
             waiting.map(|(file, note)| (note.id, note.comment.note(tree.relative(file)))).unzip();
         let record = Record::begin(marker.clone(), Timestamp::now());
+        // Apart, so that no other record's failure leaves this one running when it has not begun.
+        self.store.save(&mut self.tracker.ledger)?;
         self.tracker
             .ledger
             .update(entry.id, |entry| entry.state = State::Running(record.started_at));
@@ -138,16 +165,13 @@ impl Engine {
         let now = self.now();
         self.tracker.ledger.await_moves(now);
         for id in std::iter::once(id).chain(notes.into_iter().filter(|_| is_done)) {
-            self.tracker.ledger.update(id, |entry| {
-                let is_cleared = is_done && entry.comment.role != Role::Remark;
-                entry.state = if is_cleared { State::Done } else { State::Spent };
-            });
+            self.tracker.ledger.update(id, |entry| entry.end(is_done));
         }
         self.log(&record);
-        self.store.save(&mut self.tracker.ledger)?;
-        self.clear_done()?;
+        let kept = self.store.save(&mut self.tracker.ledger).and_then(|()| self.clear_done());
+        // On a full disk this is the only place where the answer is told.
         self.report(Event::Finished(record));
-        Ok(())
+        kept
     }
 
     fn log(&mut self, record: &Record) {
@@ -194,6 +218,10 @@ impl Engine {
     }
 
     fn clear(&mut self, file: &Path) -> std::io::Result<rewrite::Written> {
+        let journal = self.store.journal(file);
+        if !self.mend(&journal) {
+            return Err(std::io::Error::other("an earlier removal has not been ended"));
+        }
         let Some(source) = self.look(file) else { return Ok(true) };
         let mut done: Vec<_> =
             self.tracker.ledger.of(file).iter().filter(|entry| entry.is(&State::Done)).collect();
@@ -211,11 +239,12 @@ impl Engine {
             cleared = Some(without.ok_or_else(stays)?);
         }
         let Some(cleared) = cleared else { return Ok(true) };
-        let written = rewrite::rewrite(file, &source, &cleared, &self.store.journal(file))?;
-        if written {
+        let written = rewrite::rewrite(&journal, &source, &cleared);
+        self.mend(&journal);
+        if matches!(written, Ok(true)) {
             self.tracker.ledger.revise(file, |entry| !entry.is(&State::Done));
             self.look(file);
         }
-        Ok(written)
+        written
     }
 }

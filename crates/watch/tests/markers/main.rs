@@ -67,3 +67,16 @@ fn crlf_and_a_bom_change_no_result() {
         .collect();
     assert!(misses.is_empty(), "{}", misses.join("\n"));
 }
+
+#[test]
+fn a_marker_is_said_to_be_hidden_only_in_a_file_that_is_left_open() {
+    let scanner = Scanner::default();
+    let hidden = |file: &str, text: &str| scanner.hidden_marker(file.as_ref(), text.as_bytes());
+    assert_eq!(hidden("a.py", "'''doc\nx = 1  # fix ai!\n"), Some(2));
+    assert_eq!(hidden("a.rs", "f(\"a);\n// fix ai!\ng(\"b\");\n"), Some(2));
+    assert_eq!(hidden("a.sh", "cat <<END\n\nls # fix ai!"), Some(3));
+    assert_eq!(hidden("a.c", "int a; /* ai! half typed\n// fix ai!\n"), Some(2));
+    assert_eq!(hidden("a.md", "```\n<!-- fix ai! -->\n"), Some(2));
+    let said = |case: &Case| hidden(&case.file, &case.content).map(|_| case.id.clone());
+    assert_eq!(cases().iter().filter_map(said).collect::<Vec<_>>(), [""; 0]);
+}

@@ -53,6 +53,10 @@ impl Dialect {
             .any(|text| text.trim().is_empty() || text.contains(['\n', '\r']))
         {
             "has a delimiter that is blank or holds a line break"
+        } else if own.extensions.iter().chain(&own.shebangs).any(|it| it.contains([' ', ',', '/']))
+            || own.filenames.iter().any(|name| name.contains('/'))
+        {
+            "has an extension, file name or shebang that is a list or a path: give one name in each string"
         } else if base.is_none() && own.line_comments.is_empty() && own.block_comments.is_empty() {
             "needs `like`, `line_comments` or `block_comments`"
         } else if !is_built_in
