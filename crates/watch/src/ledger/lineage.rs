@@ -43,6 +43,12 @@ impl Lineage {
         true
     }
 
+    /// How long the next request must wait, so that no save made during the last passes for its own.
+    pub fn pause(&self, now: SystemTime) -> Duration {
+        let since = self.requests.front().and_then(|last| now.duration_since(last.ended?).ok());
+        since.map_or(Duration::ZERO, |since| TICK.saturating_sub(since))
+    }
+
     pub fn begin(&mut self, generation: u32, began: SystemTime) {
         self.requests.truncate(REMEMBERED);
         self.requests.push_front(Span { generation, began, ended: None });
@@ -80,6 +86,7 @@ mod tests {
         let mut lineage = Lineage::new(2);
         lineage.begin(0, at(100));
         lineage.end(at(200));
+        assert_eq!([204, 300].map(|now| lineage.pause(at(now)).as_millis()), [6, 0]);
         lineage.begin(4, at(300));
         let generations = [50, 95, 200, 250, 300, 900].map(|saved| lineage.generation(at(saved)));
         assert_eq!(generations, [0, 1, 1, 0, 5, 5]);

@@ -15,7 +15,7 @@ use crate::handler::excerpt;
 use crate::ledger::{Entry, Lineage, State};
 use crate::store::Journal;
 use crate::tree::{Source, Stamp, rewrite};
-use crate::{Hold, Outcome, Record, Reply, Request, Result, Trouble};
+use crate::{Hold, Mode, Outcome, Record, Reply, Request, Result, Trouble};
 
 /// How often in a row a clear may lose to another writer before it waits for the file to change.
 const TRIES: u32 = 40;
@@ -107,6 +107,10 @@ impl Engine {
         let Some(file) = self.tracker.ledger.find(id).map(|(file, _)| file.to_owned()) else {
             return Ok(false);
         };
+        // One pass runs no marker that appears meanwhile, whosever it is.
+        if self.options.mode != Mode::Once {
+            std::thread::sleep(self.turns.lineage.pause(SystemTime::now()));
+        }
         // The request is made of the files as they are now.
         let noted: BTreeSet<_> = self.tracker.ledger.notes().map(|(file, _)| file.into()).collect();
         noted.iter().for_each(|file: &PathBuf| drop(self.look(file)));

@@ -134,6 +134,7 @@ fn settings_that_cannot_work_are_refused_by_name() {
         (language(json!({"extensions": ["w"]})), "needs `like`"),
         (language(json!({"like": "c"})), "needs `extensions`"),
         (language(json!({"extensions": ["w"], "line_comments": [""]})), "blank"),
+        (language(json!({"like": "c", "extensions": ["w, x"]})), "one name in each"),
         (language(json!({"like": "html", "extensions": ["w"], "line_comments": ["~"]})), "markup"),
         (language(json!({"extension": ["w"]})), "unknown field `extension`"),
     ];
