@@ -158,6 +158,7 @@ pub enum Command {
         /// The run, or the start or end of its id
         id: String,
         /// The iteration, such as 3, or one of its attempts, such as 3.1
+        #[arg(value_parser = values::attempt)]
         iter: AttemptId,
     },
 }

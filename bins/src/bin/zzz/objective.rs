@@ -41,7 +41,12 @@ pub fn read(words: &[String], file: Option<&Path>) -> Result<String> {
             first.clone()
         }
     };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim().to_owned())
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .trim()
+        .to_owned())
 }
 
 pub fn read_tasks(path: &Path) -> Result<Vec<Task>> {

@@ -30,13 +30,14 @@ pub fn steered(store: &Store, id: Option<&str>) -> Result<Run> {
     if id.is_some() {
         return newest(store, id);
     }
-    let (listing, outside) = match here(store) {
-        Ok(listing) => (listing, None),
-        Err(outside) => (store.list().map_err(refusal)?, Some(outside)),
+    let (listing, is_here) = match here(store) {
+        Ok(listing) => (listing, true),
+        Err(_) => (store.list().map_err(refusal)?, false),
     };
     let is_live = |run: &&Run| run.status == Status::Running && store.is_live(&run.id);
     match listing.runs.iter().filter(is_live).collect::<Vec<_>>()[..] {
-        [] => outside.map_or_else(|| newest_of(listing), Err),
+        [] if is_here => newest_of(listing),
+        [] => Err(Failure::usage("no run is live").hint("name one, or go to its repository")),
         [run] => Ok(run.clone()),
         ref several => {
             let ids: Vec<_> = several.iter().map(|run| run.id.as_str()).collect();

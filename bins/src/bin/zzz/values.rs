@@ -5,6 +5,7 @@ use std::time::Duration;
 use bee::units::{parse_count, parse_duration};
 use jiff::civil::{DateTime, Time};
 use jiff::{Timestamp, ToSpan, Zoned};
+use zzz_core::AttemptId;
 
 /// A limit, or `None` for no limit.
 pub type Limit<T> = Option<T>;
@@ -52,6 +53,11 @@ pub fn age(text: &str) -> Result<Duration, String> {
         Ok(number) if number != 0.0 => Err(format!("give a unit, such as {text}d")),
         _ => parse_duration(text),
     }
+}
+
+pub fn attempt(text: &str) -> Result<AttemptId, String> {
+    text.parse()
+        .map_err(|_| "expected an iteration such as 3, or an attempt such as 3.1".to_owned())
 }
 
 pub fn score(text: &str) -> Result<f64, String> {

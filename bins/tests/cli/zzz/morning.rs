@@ -97,3 +97,19 @@ fn each_diff_of_a_page_is_its_own_iteration_s_and_is_capped() {
     }
     assert!(steps.len() == 4 && page.len() < 1_000_000);
 }
+
+#[test]
+fn pruning_removes_the_worktree_of_a_run_that_was_killed_while_starting() {
+    let night = Night::new(&[FINISH]);
+    night.git().hook("post-checkout", "hang hook");
+    let running = night.spawn_until(night.start("--worktree"), "hook");
+    night.zzz("prune --crashed-older-than 0").run().exits(0).says(&["nothing"]);
+    running.signal(rustix::process::Signal::KILL);
+    running.finish();
+    night.wait_for_end_of("hook");
+
+    night.zzz("prune").run().exits(0).says(&["nothing"]);
+    night.zzz("prune --crashed-older-than 0").run().exits(0).says(&["removed"]);
+    assert!(night.run_dirs().is_empty());
+    assert_eq!(night.git().lines("git worktree list").len(), 1);
+}

@@ -1,4 +1,4 @@
-//! Runs written by the Go original, by a newer zzz, or damaged.
+//! Runs written by the Go original, by an earlier or a newer zzz, or damaged.
 
 use serde_json::{Value, json};
 
@@ -122,4 +122,38 @@ fn no_older_run_is_taken_for_a_damaged_one() {
         night.zzz(command).run().exits(2).says(&["29990101-deadbeef", "name the run"]);
     }
     night.zzz("land").arg(&id).run().exits(0);
+}
+
+/// The fixture is a real run with tasks and a metric, left with a note and a killed landing.
+#[test]
+fn a_run_of_format_1_is_shown_landed_restored_from_and_resumed() {
+    const ID: &str = "20270104-91dd47f5";
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/zzz/v1");
+    let night = Night::new(&["echo 4 > score; echo 'DONE: reached'"]);
+    let git = night.git();
+    git.sh(&format!(
+        r#"git switch -q --detach; git fetch -qf '{fixture}/repo.bundle' 'refs/*:refs/*' HEAD
+        git switch -q --detach "$(git bundle list-heads '{fixture}/repo.bundle' HEAD | cut -c-40)"
+        echo SECRET > .env; mkdir -p "$BEE_HOME/zzz/runs"; cd "$BEE_HOME/zzz/runs"
+        cp -R '{fixture}/{ID}' .; sed "s|/night/repo|$OLDPWD|" '{fixture}/{ID}/meta.json' > {ID}/meta.json"#
+    ));
+
+    let stored = night.record();
+    let shown: Value = night.zzz("show --json").run().exits(0).stdout.parse().unwrap();
+    assert_eq!(shown["iterations"], json!(stored.events));
+    for (field, value) in stored.meta.as_object().unwrap() {
+        assert_eq!(&shown[field], value, "{field}");
+    }
+    night.zzz("show").run().says(&["3, from 1", "$1.25", "no database", "mind the cache"]);
+    night.zzz("attach --plain").run().exits(0).says(&["iter 2: rolled back"]);
+
+    night.zzz("land").run().exits(0).says(&["cut off", "2 commits"]);
+    night.restore("4").exits(0);
+    assert_eq!(git.read("draft.txt"), "draft\r\n");
+    git.sh("rm draft.txt");
+
+    night.zzz("resume --max-iterations 6 --agent-cmd agent --max-cost none").run().exits(0);
+    assert_eq!(night.record().meta["scores"]["best"], 4.0);
+    assert_mentions(&night.prompt(1), &["mind the cache", "docs: write it up"]);
+    assert!(!git.reachable("--all").contains("SECRET"));
 }

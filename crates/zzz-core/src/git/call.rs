@@ -10,7 +10,7 @@ use gix::bstr::ByteSlice;
 
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{self, Limits, Output, Runs, Stdout};
-use crate::{Control, Launcher};
+use crate::{Control, Launcher, files};
 
 /// Plumbing is slow only if a filter or the file system hangs. It gets the run's time limit,
 /// within these bounds.
@@ -223,7 +223,11 @@ impl<'a> Call<'a> {
         text.parse().map_err(|_| self.failure(format!("expected an object id, got {text:?}")))
     }
 
-    fn failure(&self, message: String) -> Error {
+    fn failure(&self, mut message: String) -> Error {
+        // git often says only that it could not write.
+        if let Err(full @ Error::DiskFull(_)) = files::ensure_space(&self.git.dir) {
+            message = format!("{full}; {message}");
+        }
         let command = format!("git {}", self.args[0].display());
         Error::Command { command, dir: self.git.dir.clone(), message }
     }

@@ -1,12 +1,12 @@
 //! Removing old runs.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{META, Run, Status, Store};
+use super::{LOCK, META, Run, Status, Store};
 use crate::error::{Error, RefusalKind, Result};
 use crate::git::Repository;
 use crate::{Mode, files};
@@ -74,7 +74,37 @@ impl Store {
                 Err(error) => pruned.errors.push(error),
             }
         }
+        for id in self.never_started(options, now)? {
+            let root = self.worktree_dir(&id);
+            let worktree = root.exists().then_some(root);
+            let unrecorded = Run { id, worktree, ..Run::default() };
+            match self.remove(&unrecorded, None, options) {
+                Ok(worktree) => {
+                    pruned.reaped.push(unrecorded.id);
+                    pruned.worktrees.extend(worktree);
+                }
+                Err(error) => pruned.errors.push(error),
+            }
+        }
         Ok(pruned)
+    }
+
+    /// The folders of runs that were killed before they had a record, and so before any turn.
+    fn never_started(&self, options: &PruneOptions, now: Timestamp) -> Result<Vec<String>> {
+        let is_stale = |dir: &Path| {
+            let changed = Timestamp::try_from(dir.metadata().ok()?.modified().ok()?).ok()?;
+            Some(Duration::try_from(now.duration_since(changed)).ok()? > options.stale_running_age?)
+        };
+        let mut ids = files::names_in(&self.root.join("runs"))?;
+        ids.retain(|id| {
+            let dir = self.run_dir(id);
+            dir.join(LOCK).exists()
+                && !dir.join(META).exists()
+                && self.notes(id).is_ok_and(|notes| notes.is_empty())
+                && is_stale(&dir) == Some(true)
+                && !self.is_live(id)
+        });
+        Ok(ids)
     }
 
     /// `main` is the work tree that the run was started from, unless that is gone.
