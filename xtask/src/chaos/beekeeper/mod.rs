@@ -135,6 +135,9 @@ fn on_disk(
         spoil(&disk, &mut chaos.rng)?;
         runs::check_capped(chaos)?;
         mend(&disk)?;
+        // The first line after a torn one.
+        records.prepare(chaos, Change::Refusal)?.read()?;
+        records.check(chaos, Change::Refusal, true)?;
         runs::check_afterwards(chaos)?;
     }
     let (rounds, changes) = (chaos.rounds, chaos.rounds * Change::ALL.len());
