@@ -62,10 +62,10 @@ pub enum Command {
 #[derive(Args, Clone, Copy)]
 pub struct Common {
     /// Print JSON, one object per line
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     pub json: bool,
     /// Work on the revisions that the setting `archive` has put aside
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 101)]
     pub archived: bool,
 }
 

@@ -29,14 +29,31 @@ pub fn diff(target: &Target, common: Common) -> Result<ExitCode> {
 }
 
 pub fn add(page: &mut Page, store: &Store, change: &Change) -> Result<()> {
+    use FileState::{Absent, File, Symlink};
+    match (&change.before, &change.after) {
+        // A patch cannot change a file's kind.
+        (File { .. }, Symlink { .. }) | (Symlink { .. }, File { .. }) => {
+            add_step(page, store, &change.path, &change.before, &Absent)?;
+            add_step(page, store, &change.path, &Absent, &change.after)
+        }
+        (before, after) => add_step(page, store, &change.path, before, after),
+    }
+}
+
+fn add_step(
+    page: &mut Page,
+    store: &Store,
+    path: &Path,
+    before: &FileState,
+    after: &FileState,
+) -> Result<()> {
     let [old, new] = ["a/", "b/"].map(|side| {
-        let path = [side.as_bytes(), change.path.as_os_str().as_bytes()].concat();
+        let path = [side.as_bytes(), path.as_os_str().as_bytes()].concat();
         name(Path::new(std::ffi::OsStr::from_bytes(&path)))
     });
     page.add(Tone::Heading, format!("diff --git {old} {new}"));
-    let (before, after) = (&change.before, &change.after);
     match (mode(before), mode(after)) {
-        _ if change.loss().is_some() => {}
+        _ if before.loss().or(after.loss()).is_some() => {}
         (None, Some(mode)) => page.add(Tone::Heading, format!("new file mode {mode:o}")),
         (Some(mode), None) => page.add(Tone::Heading, format!("deleted file mode {mode:o}")),
         (Some(old), Some(new)) if old != new => {

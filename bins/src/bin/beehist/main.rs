@@ -34,6 +34,11 @@ fn main() -> ExitCode {
 fn dispatch(Cli { dirs, common, command }: Cli) -> Result<ExitCode> {
     bee::places::change_dir(&dirs)?;
     match command {
+        Some(Command::Run(_) | Command::Mcp(_) | Command::Install(_) | Command::Uninstall(_))
+            if common.json || common.archived =>
+        {
+            Err(Failure::usage("this command takes neither --json nor --archived").into())
+        }
         None if bee::full_screen::is_possible() && !common.json => browse::browse(&common.store()?),
         None => show::log(&show::Log::default(), common),
         Some(Command::Run(flags)) => run::run(flags),

@@ -2,20 +2,24 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::time::Duration;
 
 use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 /// Those that are meant for the command, and would end this process before it has recorded.
 const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+/// A command that ends sooner is spared the cost of a [`Witness`].
+const BRIEF: Duration = Duration::from_millis(10);
 
 /// Keeps signals from ending this process for as long as it lives, and hands them to the command.
 pub struct Relay {
-    signals: SignalsInfo<WithRawSiginfo>,
+    signals: SignalDelivery<UnixStream, WithRawSiginfo>,
     heard: Vec<i32>,
 }
 
@@ -23,15 +27,21 @@ impl Relay {
     pub fn new() -> io::Result<Self> {
         // What the caller has had ignored, as nohup does, stays ignored for the command too.
         let wanted = PASSED_ON.into_iter().filter(|&signal| !bee::signals::is_ignored(signal));
-        Ok(Self { signals: SignalsInfo::new(wanted.chain([SIGCHLD]))?, heard: Vec::new() })
+        let (bell, rope) = UnixStream::pair()?;
+        bell.set_read_timeout(Some(BRIEF))?;
+        let signals =
+            SignalDelivery::with_pipe(bell, rope, WithRawSiginfo, wanted.chain([SIGCHLD]))?;
+        Ok(Self { signals, heard: Vec::new() })
     }
 
     #[expect(clippy::disallowed_methods, reason = "the user's command is not altered")]
     pub fn run(&mut self, command: &[OsString]) -> io::Result<ExitStatus> {
         let mut child = Command::new(&command[0]).args(&command[1..]).spawn()?;
-        let (pid, mut witness) = (Pid::from_child(&child), Witness::start());
+        let (pid, mut witness) = (Pid::from_child(&child), None::<Witness>);
         loop {
-            for info in self.signals.wait().filter(|info| info.si_signo != SIGCHLD) {
+            // Rung, interrupted or timed out: what is pending tells.
+            let _ = self.signals.get_read_mut().read(&mut [0]);
+            for info in self.signals.pending().filter(|info| info.si_signo != SIGCHLD) {
                 self.heard.push(info.si_signo);
                 let was_seen = witness.as_mut().is_some_and(|it| it.has_died_of(info.si_signo));
                 let has_it = (was_seen || is_typed(&info)) && shares_group(pid);
@@ -43,8 +53,9 @@ impl Relay {
                 return Ok(status);
             }
             // Whatever it died of, that says nothing about the next signal.
-            if witness.as_mut().is_some_and(|it| !matches!(it.0.try_wait(), Ok(None))) {
+            if witness.as_mut().is_none_or(|it| !matches!(it.0.try_wait(), Ok(None))) {
                 witness = Witness::start();
+                let _ = self.signals.get_read().set_read_timeout(None);
             }
         }
     }

@@ -70,3 +70,11 @@ fn the_audit_has_every_write_and_refusal_with_its_caller() {
     assert_ne!(audit[1]["backtrace"], "");
     desk.ok("audit").says(&["redo", "skipped", "since"]);
 }
+
+#[test]
+fn git_applies_the_patch_of_a_file_that_became_a_link_or_has_a_blank_in_its_name() {
+    let desk = Desk::new();
+    desk.agent("ln -sf b a; echo new > 'c d'");
+    desk.user("beehist diff | git apply --reverse");
+    desk.git().assert_clean();
+}

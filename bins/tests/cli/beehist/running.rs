@@ -23,6 +23,7 @@ fn a_command_that_cannot_start_exits_as_in_a_shell() {
     let desk = Desk::new();
     desk.beehist("run -- no-such-program").run().exits(127).says(&["no-such-program"]);
     desk.beehist("run -- ./a").run().exits(126).says(&["./a"]);
+    desk.beehist("--archived run -- rm a").run().exits(2).says(&["--archived"]);
     desk.recording("kill -9 $$").run().exits(137);
     assert_eq!(desk.recorded(), json!([]));
 }
@@ -59,18 +60,21 @@ fn a_signal_to_the_process_group_is_heard_once() {
     let hears = |all: &str| wait_until(all, || desk.read("a").len() >= all.len());
     run.signal(Signal::USR1);
     hears("a\nusr\n");
+    // Once it has passed on a second, it is done with starting up.
+    run.signal(Signal::USR1);
+    hears("a\nusr\nusr\n");
     // Held up, so that a second delivery could not pass as one with the first.
     let pid = Pid::from_raw(run.id() as i32).unwrap();
     run.signal(Signal::STOP);
     waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED).unwrap();
     run.ctrl_c();
-    hears("a\nusr\nint\n");
+    hears("a\nusr\nusr\nint\n");
     run.signal(Signal::CONT);
     run.signal(Signal::USR1);
-    hears("a\nusr\nint\nusr\n");
+    hears("a\nusr\nusr\nint\nusr\n");
     run.signal(Signal::TERM);
     run.finish().exits(3);
-    assert_eq!(desk.read("a"), "a\nusr\nint\nusr\n");
+    assert_eq!(desk.read("a"), "a\nusr\nusr\nint\nusr\n");
 }
 
 #[test]

@@ -35,6 +35,7 @@ impl Packed {
 
 fn pack(plain: &[u8]) -> Vec<u8> {
     let mut chunk = Vec::with_capacity(plain.len() + 1);
+    // A new one each time: one that ran out of room writes a broken stream after `reset`.
     let status = Compress::new(Compression::fast(), false).compress_vec(
         plain,
         &mut chunk,

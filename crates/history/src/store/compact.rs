@@ -112,7 +112,7 @@ impl Store {
         let recently = self.ago(INTERVAL)..=self.now().as_microsecond();
         if last.optional()?.is_some_and(|last: i64| recently.contains(&last)) {
             // Here no tool call waits for the disk, as one would once the log is full.
-            if self.log_size() > log::LIMIT / 4 {
+            if self.log_size() > log::LIMIT / 2 {
                 self.checkpoint()?;
             }
             return Ok(None);

@@ -10,6 +10,15 @@ use crate::support::*;
 const OBSTRUCTED: Outcome = Outcome::Skipped(Reason::Obstructed);
 
 #[test]
+fn text_that_is_stored_after_noise_comes_back() {
+    let scene = Scene::new();
+    for content in [noise(1, 300_000), lines(&[]).repeat(100).into_bytes()] {
+        let blob = scene.store.write(|tx| tx.put(&content)).unwrap();
+        assert!(scene.store.read(blob).unwrap() == content);
+    }
+}
+
+#[test]
 fn contents_of_every_size_come_back_exactly() {
     const CHUNK: usize = 256 * 1024;
     let scene = Scene::new();

@@ -120,7 +120,9 @@ pub(super) fn allowed(jobs: &[Job], limits: Limits) -> usize {
 }
 
 pub(super) fn copy(tx: &Transaction<'_>, jobs: &[Job], visits: &mut [Visit]) -> Result<()> {
-    let (small, large): (Vec<_>, Vec<_>) = jobs.iter().partition(|job| job.size <= SMALL);
+    // A few files are not worth threads, and one that the store has is then not packed at all.
+    let (small, large): (Vec<_>, Vec<_>) =
+        jobs.iter().partition(|job| job.size <= SMALL && jobs.len() >= FEW_FILES);
     let tree = &tx.tree;
     let pack = |job: &&Job| {
         let mut packed = None;
@@ -132,10 +134,7 @@ pub(super) fn copy(tx: &Transaction<'_>, jobs: &[Job], visits: &mut [Visit]) -> 
         Ok((item, packed))
     };
     for batch in small.chunks(BATCH) {
-        let read: Result<Vec<_>> = match batch.len() {
-            ..FEW_FILES => batch.iter().map(pack).collect(),
-            _ => batch.par_iter().map(pack).collect(),
-        };
+        let read: Result<Vec<_>> = batch.par_iter().map(pack).collect();
         for (job, (item, packed)) in batch.iter().zip(read?) {
             packed.map(|packed| tx.put_packed(&packed)).transpose()?;
             job.finish(visits, item);
