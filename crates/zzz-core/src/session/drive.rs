@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::Session;
 use super::iteration::Step;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::rules::{self, Verdict};
 use crate::store::Record;
 use crate::text::{first_line, plain, shorten};
@@ -28,7 +28,13 @@ impl Session {
         let verdict = self.iterate_until_verdict(runner, ui).unwrap_or_else(|error| {
             self.run.progress.unsettled = true;
             let status = if self.control.is_aborted() { Status::Aborted } else { Status::Failed };
-            status.because(error.to_string())
+            let cause = error.to_string();
+            match self.ensure_space() {
+                Err(full @ Error::DiskFull(_)) if !cause.contains(&full.to_string()) => {
+                    status.because(format!("{full}; {cause}"))
+                }
+                _ => status.because(cause),
+            }
         });
         self.run.status = verdict.status;
         self.run.stop_cause = Some(verdict.cause);
