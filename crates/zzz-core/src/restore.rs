@@ -7,7 +7,7 @@ use gix::ObjectId;
 
 use crate::error::{Error, RefusalKind, Result};
 use crate::git::{
-    Change, Objects, Repository, attempts_prefix, is_repository, parse_changes, path_of, records,
+    Change, Objects, Repository, attempts_prefix, is_repository, parse_changes, path_of,
 };
 use crate::tree::{attempt_number, files_dir};
 use crate::{Run, Store, files, text};
@@ -120,9 +120,11 @@ fn collect(
         }
     }
     if let Some(base) = base {
-        let parent = repo.commit_tree(repo.overlay(base, &before)?, &[], "before the attempt")?;
-        let combined =
-            repo.commit_tree(repo.overlay(base, &after)?, &[parent], "the saved attempt")?;
+        let objects = Objects::open(&repo)?;
+        let base = objects.commit(base)?.tree;
+        let tree_with = |edits| repo.overlay(&objects, base, edits);
+        let parent = repo.commit_tree(tree_with(&before)?, &[], "before the attempt")?;
+        let combined = repo.commit_tree(tree_with(&after)?, &[parent], "the saved attempt")?;
         parts.push(Part { repo, prefix, combined, names });
     }
     Ok(())
@@ -169,15 +171,33 @@ impl Part {
             .config("rerere.enabled=false")
             .id(self.combined)
             .run();
-        let unmerged = git.call("diff-files -z --name-only --diff-filter=U").run()?;
-        let conflicts: Vec<_> = records(&unmerged).map(|path| path_of(path).to_owned()).collect();
-        if conflicts.is_empty() {
-            pick?;
+        let mut conflicts = Vec::new();
+        if let Err(error) = pick {
+            conflicts.extend(self.repo.unmerged()?.iter().map(|path| path_of(path).to_owned()));
+            if conflicts.is_empty() {
+                return Err(error);
+            }
         }
+        self.bring_back_files(run_dir, run)?;
+        git.call("reset --quiet --no-refresh").run()?;
+        Ok(conflicts)
+    }
+
+    /// Adds what the refs could not hold, once they have been applied and staged.
+    fn bring_back_files(&self, run_dir: &Path, run: &str) -> Result<()> {
+        let folders = self
+            .names
+            .iter()
+            .rev()
+            .map(|(_, name)| (name, files_dir(run_dir, name).join(&self.prefix)));
+        let kept: Vec<_> = folders.filter(|(_, folder)| folder.exists()).collect();
+        if kept.is_empty() {
+            return Ok(());
+        }
+        let git = &self.repo.git;
         // Only where the merged file is the very one that was saved do its exact bytes apply.
         let staged = parse_changes(&git.call("diff-index --cached -z --raw HEAD --").run()?);
-        for (_, name) in self.names.iter().rev() {
-            let kept = files_dir(run_dir, name).join(&self.prefix);
+        for (name, kept) in kept {
             for change in changes_of(&self.repo, run, name)?.1 {
                 let copy = kept.join(path_of(&change.path));
                 let merged = staged.binary_search_by(|other| other.path.cmp(&change.path));
@@ -187,7 +207,6 @@ impl Part {
             }
             files::copy_missing(&kept, self.repo.root())?;
         }
-        git.call("reset --quiet").run()?;
-        Ok(conflicts)
+        Ok(())
     }
 }

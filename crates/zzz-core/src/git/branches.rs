@@ -217,11 +217,9 @@ impl Repository {
     }
 
     pub(crate) fn delete_attempts(&self, run: &str) -> Result<()> {
-        if self.root().join(".gitmodules").exists() {
-            for path in self.gitlinks()?.iter().map(|(path, _)| self.path(path)) {
-                if is_repository(&path) {
-                    self.open_related(&path)?.delete_attempts(run)?;
-                }
+        for path in self.gitlinks()?.iter().map(|(path, _)| self.path(path)) {
+            if is_repository(&path) {
+                self.open_related(&path)?.delete_attempts(run)?;
             }
         }
         let delete = |name: &String| format!("delete {}{name}\n", attempts_prefix(run));

@@ -7,8 +7,8 @@ use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
 use super::call::Call;
-use super::{Repository, records};
-use crate::error::{IoContext, Result};
+use super::{Objects, Repository, records};
+use crate::error::{Error, Result};
 
 /// A file that does not exist. With no index to load, git compares trees far sooner.
 const NO_INDEX: &str = "zzz-no-index";
@@ -42,6 +42,9 @@ pub(crate) struct Change {
     pub old: Option<Entry>,
     pub new: Option<Entry>,
 }
+
+/// Files to replace or, for `None`, remove.
+pub(super) type Edits = BTreeMap<BString, Option<Entry>>;
 
 /// Parses `--raw -z` output, without renames.
 pub(crate) fn parse_changes(output: &[u8]) -> Vec<Change> {
@@ -126,23 +129,25 @@ impl Repository {
         self.git.call("diff-tree -p -M").config("core.quotePath=false").index(no_index)
     }
 
-    /// The tree of `base` with these paths replaced or, for `None`, removed.
+    /// Stores the tree that `edits` make of `base`. Only the folders that change are rebuilt.
     pub(crate) fn overlay(
         &self,
+        objects: &Objects,
         base: ObjectId,
-        edits: &BTreeMap<BString, Option<Entry>>,
+        edits: &Edits,
     ) -> Result<ObjectId> {
-        let scratch =
-            tempfile::tempdir_in(&self.git_dir).at("create a folder in", &self.git_dir)?;
-        let index = scratch.path().join("index");
-        let row = |(path, entry): (&BString, &Option<Entry>)| {
-            let Entry { mode, id } = entry.unwrap_or(Entry { mode: 0, id: self.hash.null() });
-            [format!("{mode:o} {id}\t").as_bytes(), path].concat()
-        };
-        self.git.call("read-tree").id(base).index(&index).run()?;
-        let update = self.git.call("update-index -z --index-info").index(&index);
-        update.records(edits.iter().map(row)).run()?;
-        self.git.call("write-tree").index(&index).object_id()
+        if edits.is_empty() {
+            return Ok(base);
+        }
+        let (root, listing) = objects.edited_trees(base, edits)?;
+        let stored = self.git.call("mktree -z --batch --missing").input(listing).text()?;
+        if !stored.ends_with(&root.to_string()) {
+            return Err(Error::damaged(
+                &self.git_dir,
+                "git made another tree of the edits than zzz",
+            ));
+        }
+        Ok(root)
     }
 
     /// An unsigned commit that no branch points to.

@@ -60,8 +60,12 @@ impl Repository {
     fn loose_head(&self) -> Option<(String, ObjectId)> {
         let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
         let branch = head.strip_prefix("ref: refs/heads/")?.strip_suffix('\n')?;
+        Some((branch.to_owned(), self.loose_tip(branch)?))
+    }
+
+    fn loose_tip(&self, branch: &str) -> Option<ObjectId> {
         let tip = std::fs::read_to_string(self.common_dir.join(branch_ref(branch))).ok()?;
-        Some((branch.to_owned(), tip.strip_suffix('\n')?.parse().ok()?))
+        tip.strip_suffix('\n')?.parse().ok()
     }
 
     fn operations(&self) -> Result<Vec<Operation>> {
@@ -104,7 +108,8 @@ impl Repository {
     }
 
     pub(crate) fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>> {
-        self.resolve(&branch_ref(branch))
+        self.loose_tip(branch)
+            .map_or_else(|| self.resolve(&branch_ref(branch)), |tip| Ok(Some(tip)))
     }
 
     pub(crate) fn is_ancestor(&self, ancestor: ObjectId, of: ObjectId) -> Result<bool> {

@@ -7,7 +7,8 @@ use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::{EntryKind, EntryMode};
 use gix::objs::{FindExt, FindHeader, WriteTo};
 
-use super::{Change, Repository};
+use super::Repository;
+use super::diff::Edits;
 use crate::error::{Error, IoContext, Result};
 
 pub(crate) struct Objects {
@@ -44,18 +45,24 @@ impl Objects {
         Ok(entry.map_err(|e| self.damaged(e))?.map(|entry| entry.oid))
     }
 
-    /// Applies changes to a tree in memory. Returns the new tree's id, and the input for which
+    /// Applies edits to a tree in memory. Returns the new tree's id, and the input for which
     /// `git mktree -z --batch` stores it.
-    pub fn edited_trees(&self, base: ObjectId, changes: &[Change]) -> Result<(ObjectId, Vec<u8>)> {
+    pub(super) fn edited_trees(
+        &self,
+        base: ObjectId,
+        edits: &Edits,
+    ) -> Result<(ObjectId, Vec<u8>)> {
         let hash = base.kind();
         let mut buffer = Vec::new();
         let root = self.handle.find_tree(&base, &mut buffer).map_err(|e| self.damaged(e))?;
         let mut editor = gix::objs::tree::Editor::new(root.into(), &self.handle, hash);
         // Removals first, as a file may give way to a folder of its name.
-        for Change { path, .. } in changes.iter().filter(|change| change.new.is_none()) {
-            editor.remove(path.split_str("/").map(BStr::new)).map_err(|e| self.damaged(e))?;
+        for (path, _) in edits.iter().filter(|(_, entry)| entry.is_none()) {
+            editor
+                .remove_if_leaf(path.split_str("/").map(BStr::new))
+                .map_err(|e| self.damaged(e))?;
         }
-        for (path, entry) in changes.iter().filter_map(|change| Some((&change.path, change.new?))) {
+        for (path, entry) in edits.iter().filter_map(|(path, entry)| Some((path, (*entry)?))) {
             let mode = EntryMode::try_from(entry.mode)
                 .map_err(|mode| self.damaged(format!("{path} has mode {mode:o}")))?;
             let parts = path.split_str("/").map(BStr::new);

@@ -31,6 +31,12 @@ impl Repository {
         Ok(records(&output).filter_map(|row| Some(row.get(3..)?.into())).collect())
     }
 
+    /// The paths in conflict.
+    pub(crate) fn unmerged(&self) -> Result<Vec<BString>> {
+        let paths = self.git.call("diff-files -z --name-only --diff-filter=U").run()?;
+        Ok(records(&paths).map(BString::from).collect())
+    }
+
     pub(crate) fn ensure_clean(&self, remedy: &str) -> Result<()> {
         self.ensure_none_of(&self.uncommitted()?, remedy)
     }

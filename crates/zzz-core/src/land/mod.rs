@@ -9,7 +9,7 @@ pub(crate) use underway::Underway;
 
 use crate::error::{Error, IoContext, RefusalKind, Result};
 use crate::exec::Stdout;
-use crate::git::{Repository, records};
+use crate::git::Repository;
 use crate::text::{self, first_line};
 use crate::tree::{Attempts, WorkTree};
 use crate::{CommitMessage, Control, Host, Mode, Run};
@@ -214,9 +214,9 @@ fn cherry_pick(repo: &Repository, run: &Run, picks: &[Pick]) -> Result<ObjectId>
         pick.config("rerere.enabled=false").args(picks.iter().map(|(id, _)| id)).logged().run();
     let Err(error) = picked else { return repo.head()?.ensure_commit() };
     let stuck = repo.resolve("CHERRY_PICK_HEAD")?.map(|id| id.to_string());
-    let unmerged = repo.git.call("diff-files -z --name-only --diff-filter=U").run()?;
+    let unmerged = repo.unmerged()?;
     repo.git.call("cherry-pick --abort").output()?;
-    let paths = text::list(records(&unmerged).map(String::from_utf8_lossy));
+    let paths = text::list(unmerged);
     Err(match picks.iter().find(|(id, _)| Some(id) == stuck.as_ref() && !paths.is_empty()) {
         Some((_, Some(iter))) => {
             Error::NotLanded(format!("iteration {iter} has a conflict in {paths}"))

@@ -68,11 +68,12 @@ impl Store {
 
     /// Reads the run with this id, or the only one whose id starts or ends so.
     pub fn load(&self, id: &str) -> Result<Run> {
-        if Path::new(id).file_name() == Some(id.as_ref()) && self.run_dir(id).join(META).exists() {
+        if Path::new(id).file_name() == Some(id.as_ref()) && self.is_recorded(id) {
             return self.read(id);
         }
-        let mut ids = self.ids()?;
+        let mut ids = files::names_in(&self.root.join("runs"))?;
         ids.retain(|known| !id.is_empty() && (known.starts_with(id) || known.ends_with(id)));
+        ids.retain(|known| self.is_recorded(known));
         let reason = match ids.as_slice() {
             [only] => return self.read(only),
             [] => format!("there is no run {id:?} in {}", self.root.display()),
@@ -84,14 +85,18 @@ impl Store {
     /// Reads every run. A damaged one hides no other.
     pub fn list(&self) -> Result<Listing> {
         let mut listing = Listing::default();
-        let read = |id: String| self.read(&id).map_err(|error| Unreadable { id, error });
-        for run in self.ids()?.into_par_iter().map(read).collect::<Vec<_>>() {
+        let read = |id: String| match self.read(&id) {
+            Err(_) if !self.is_recorded(&id) => None,
+            run => Some(run.map_err(|error| Unreadable { id, error })),
+        };
+        let folders = files::names_in(&self.root.join("runs"))?;
+        for run in folders.into_par_iter().filter_map(read).collect::<Vec<_>>() {
             match run {
                 Ok(run) => listing.runs.push(run),
                 Err(unreadable) => listing.unreadable.push(unreadable),
             }
         }
-        listing.runs.sort_by_key(|run| Reverse(run.started_at));
+        listing.runs.sort_by_cached_key(|run| Reverse(run.started_at));
         Ok(listing)
     }
 
@@ -142,10 +147,8 @@ impl Store {
     }
 
     /// A folder becomes a run when its `meta.json` appears.
-    fn ids(&self) -> Result<Vec<String>> {
-        let mut ids = files::names_in(&self.root.join("runs"))?;
-        ids.retain(|id| self.run_dir(id).join(META).exists());
-        Ok(ids)
+    fn is_recorded(&self, id: &str) -> bool {
+        self.run_dir(id).join(META).exists()
     }
 
     fn read(&self, id: &str) -> Result<Run> {

@@ -99,7 +99,7 @@ impl Store {
         ids.retain(|id| {
             let dir = self.run_dir(id);
             dir.join(LOCK).exists()
-                && !dir.join(META).exists()
+                && !self.is_recorded(id)
                 && self.notes(id).is_ok_and(|notes| notes.is_empty())
                 && is_stale(&dir) == Some(true)
                 && !self.is_live(id)

@@ -134,8 +134,8 @@ impl WorkTree {
         let committed: HashSet<_> = before.changed_paths().collect();
         let by_hooks = self.repo.diff(before.tree, after.tree)?.into_iter();
         let fixes = by_hooks.filter(|change| committed.contains(&change.path));
-        let wanted =
-            self.repo.overlay(before.tree, &fixes.map(|fix| (fix.path, fix.new)).collect())?;
+        let fixes = fixes.map(|fix| (fix.path, fix.new)).collect();
+        let wanted = self.repo.overlay(&self.objects, before.tree, &fixes)?;
         self.return_to(wanted, "left by a hook that refused the commit", attempts).map(drop)
     }
 

@@ -38,7 +38,7 @@ impl WorkTree {
         let mut rewritten = HashMap::new();
         for id in commits.lines().filter_map(|id| id.parse().ok()) {
             let mut commit = self.objects.commit(id)?;
-            commit.tree = self.repo.overlay(commit.tree, &removals)?;
+            commit.tree = self.repo.overlay(&self.objects, commit.tree, &removals)?;
             for parent in &mut commit.parents {
                 *parent = *rewritten.get(parent).unwrap_or(parent);
             }
@@ -98,7 +98,7 @@ impl WorkTree {
         }
         let edits: BTreeMap<_, _> =
             staged.into_iter().map(|change| (change.path, change.new)).collect();
-        let tree = self.repo.overlay(self.good, &edits)?;
+        let tree = self.repo.overlay(&self.objects, self.good_tree, &edits)?;
         self.repo.commit_tree(tree, &[self.good], "zzz: what was only staged").map(Some)
     }
 

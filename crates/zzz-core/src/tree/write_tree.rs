@@ -7,7 +7,7 @@ use gix::ObjectId;
 use gix::index::State;
 
 use super::WorkTree;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::{Change, Entry};
 
 impl WorkTree {
@@ -16,15 +16,8 @@ impl WorkTree {
         let (good, work) =
             (self.indexes.read_good(&self.repo)?, self.indexes.read_work(&self.repo)?);
         let changes = differences(&good, &work);
-        if changes.is_empty() {
-            return Ok((self.good_tree, changes));
-        }
-        let (root, listing) = self.objects.edited_trees(self.good_tree, &changes)?;
-        let stored = self.repo.git.call("mktree -z --batch --missing").input(listing).text()?;
-        if !stored.ends_with(&root.to_string()) {
-            return Err(Error::damaged(&self.indexes.work, "git made another tree of it than zzz"));
-        }
-        Ok((root, changes))
+        let edits = changes.iter().map(|change| (change.path.clone(), change.new)).collect();
+        Ok((self.repo.overlay(&self.objects, self.good_tree, &edits)?, changes))
     }
 }
 

@@ -31,6 +31,7 @@ pub const BENCHMARKS: &[Benchmark] = &[
     ("zzz/stored/morning/small", |bench| stored::morning(bench, Tree::Small, 50)),
     ("zzz/stored/morning/long", |bench| stored::morning(bench, Tree::Small, 500)),
     ("zzz/stored/morning/large", |bench| stored::morning(bench, Tree::Large, 5)),
+    ("zzz/stored/prune", stored::pruning),
     ("zzz/stored/steering", stored::steering),
 ];
 

@@ -87,10 +87,26 @@ pub fn many_runs(bench: &Bench) -> Result<Vec<Row>> {
         }
     }
     rows.push(desk.row("prune --dry-run --older-than 0", "of 10,000 runs", Target::None)?);
-    let took = timed(&mut desk.zzz("prune --older-than 0 --keep 9000")?)?;
-    ensure!(desk.zzz("list --json")?.read()?.lines().count() == 9000, "prune removed too little");
-    rows.push(row("prune", "removing 1,000 runs", ms(took), None, Target::None));
     Ok(rows)
+}
+
+/// Real runs, each with an attempt and a merged branch.
+pub fn pruning(bench: &Bench) -> Result<Vec<Row>> {
+    const RUNS: usize = 50;
+    let desk = Desk::new(bench, Tree::Small)?;
+    for _ in 0..RUNS {
+        desk.night(Tree::Small, 1)?;
+        desk.zzz("land")?.read()?;
+    }
+    let took = timed(&mut desk.zzz("prune --older-than 0 --keep 0")?)?;
+    ensure!(desk.zzz("list")?.read()?.is_empty(), "prune has left runs");
+    Ok(vec![row(
+        "prune",
+        &format!("removing {RUNS} runs"),
+        median_ms(vec![took]),
+        None,
+        Target::None,
+    )])
 }
 
 /// A real run of 100 commits, whose rows are then repeated.
@@ -176,8 +192,4 @@ pub fn steering(bench: &Bench) -> Result<Vec<Row>> {
     }
     let medians = COMMANDS.iter().zip(samples.map(median_ms));
     Ok(medians.map(|(words, ours)| row(words, "200 files", ours, None, Target::None)).collect())
-}
-
-fn ms(duration: Duration) -> f64 {
-    duration.as_secs_f64() * 1000.0
 }
