@@ -94,6 +94,8 @@ impl Watcher {
         options.clock.on_jump(Box::new(move || drop(clock_outbox.send(Message::Wake))));
         let ((requests, turns), (errands, orders)) = (unbounded(), unbounded());
         let scout = Scout::new(tree.clone(), options.mode, store.releases(), outbox.clone());
+        // Not waited for: it only reads, and ends after its walk.
+        thread::spawn(move || scout.run(&orders));
         let links = engine::Links {
             inbox,
             requests,
@@ -103,8 +105,6 @@ impl Watcher {
         };
         let engine = Engine::new(options, tree, store, links)?;
 
-        // Not waited for: it only reads, and ends after its walk.
-        thread::spawn(move || scout.run(&orders));
         let engine = thread::spawn(move || {
             let _lock = lock;
             thread::scope(|scope| {
