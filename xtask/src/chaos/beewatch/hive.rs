@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
@@ -97,6 +98,11 @@ impl Hive {
     pub fn set_gate(&self, is_shut: bool) -> Result<()> {
         let gate = self.notes.join("gate");
         Ok(if is_shut { fs::write(gate, "") } else { fs::remove_file(gate) }?)
+    }
+
+    /// It changes as a write in place begins.
+    pub fn linked_file_time(&self) -> Result<SystemTime> {
+        Ok(self.repo.join(FILES[1]).metadata()?.modified()?)
     }
 
     /// The names in the ledger's folder that end so.

@@ -36,14 +36,18 @@ pub fn run(chaos: &mut Chaos) -> Result<String> {
         use Victim::{All, Child, Watcher};
         let victim = [Watcher, Watcher, Child, All][chaos.rng.usize(..4)];
         hive.plant(largest >> chaos.rng.usize(..6))?;
+        let planted = hive.linked_file_time()?;
         let mut watcher = hive.start(chaos, "--once")?;
         let target = Process { pid: Pid::from_child(&watcher), line: String::new() };
-        if chaos.rng.u8(..3) == 0 {
-            chaos.strike_within(whole_pass);
-        } else {
-            await_clear(&hive, &mut watcher, chaos.rng.usize(1..=4))?;
-            let span = Duration::from_micros(500 << chaos.rng.u8(..6));
-            chaos.strike_within(span);
+        match chaos.rng.u8(..3) {
+            0 => chaos.strike_within(whole_pass),
+            1 => {
+                await_clear(&hive, &mut watcher, chaos.rng.usize(1..=4))?;
+                let span = Duration::from_micros(500 << chaos.rng.u8(..6));
+                chaos.strike_within(span);
+            }
+            // A write in place is over too soon for chance to find it, or for any pause.
+            _ => while hive.linked_file_time()? == planted && watcher.try_wait()?.is_none() {},
         }
         let is_clearing = hive.stored("undo") > 0;
         let mut has_landed = match victim {
