@@ -33,6 +33,10 @@ fn check(input: &[u8]) {
     for marker in markers.iter().take(4) {
         let Some(cleared) = SCANNER.clear(content, marker) else { continue };
         assert_one_stretch_is_gone(content, &cleared);
+        // A comment may have been the only sign of the language, as in a `.m` file.
+        if SCANNER.language(path, &cleared) != SCANNER.language(path, content) {
+            continue;
+        }
         let mut expected = requests(&markers);
         let own = expected.binary_search(&request(marker)).expect("it is one of them");
         expected.remove(own);

@@ -24,7 +24,9 @@ pub fn run(workspace: &Workspace, filter: &str, seconds: u32) -> Result<()> {
     let (dir, host) = (workspace.target.join("fuzz"), host()?);
     // With a target named, build scripts are not instrumented.
     let build = format!("build --locked -p zzz-fuzz --features libfuzzer --target {host}");
-    workspace.cargo(&build).env("RUSTFLAGS", INSTRUMENT).env("CARGO_TARGET_DIR", &dir).run()?;
+    let mut build = workspace.cargo(&build);
+    build.env("RUSTFLAGS", INSTRUMENT).env("CARGO_INCREMENTAL", "0");
+    build.env("CARGO_TARGET_DIR", &dir).run()?;
 
     let mut failed = Vec::new();
     for (name, longest) in targets {
@@ -35,7 +37,7 @@ pub fn run(workspace: &Workspace, filter: &str, seconds: u32) -> Result<()> {
         println!("== {name}");
         let mut fuzzer = command(dir.join(&host).join("debug/fuzz"));
         fuzzer.env("FUZZ_TARGET", name).env("FUZZ_CORPUS", &corpus).arg(&corpus);
-        fuzzer.args(["-verbosity=0", "-print_final_stats=1", "-timeout=10"]);
+        fuzzer.args(["-verbosity=0", "-print_funcs=0", "-print_final_stats=1", "-timeout=10"]);
         fuzzer.args([format!("-max_len={longest}"), format!("-max_total_time={seconds}")]);
         if !fuzzer.arg(format!("-artifact_prefix={}/", findings.display())).status()?.success() {
             failed.push(*name);
