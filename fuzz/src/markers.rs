@@ -30,29 +30,27 @@ fn check(input: &[u8]) {
         }
     }
     let markers = SCANNER.scan_with_bare(path, content);
-    for marker in markers.iter().take(4) {
+    for (index, marker) in markers.iter().enumerate().take(4) {
         let Some(cleared) = SCANNER.clear(content, marker) else { continue };
         assert_one_stretch_is_gone(content, &cleared);
         // A comment may have been the only sign of the language, as in a `.m` file.
         if SCANNER.language(path, &cleared) != SCANNER.language(path, content) {
             continue;
         }
-        let mut expected = requests(&markers);
-        let own = expected.binary_search(&request(marker)).expect("it is one of them");
-        expected.remove(own);
-        let left = requests(&SCANNER.scan_with_bare(path, &cleared));
-        assert_eq!(left, expected, "clearing one marker changed the others");
+        // Its comment may hold a second marker, so one more than the others can be left.
+        let mut left: Vec<_> = SCANNER.scan_with_bare(path, &cleared).iter().map(request).collect();
+        let mut others: Vec<_> = markers.iter().map(request).collect();
+        others.swap_remove(index);
+        for other in others {
+            let kept = left.iter().position(|request| *request == other);
+            left.swap_remove(kept.expect("clearing one marker took another with it"));
+        }
+        assert!(left.len() <= 1, "clearing made new markers: {left:?}");
     }
 }
 
 fn request(marker: &Marker) -> String {
     format!("{} {}", marker.kind, marker.text)
-}
-
-fn requests(markers: &[Marker]) -> Vec<String> {
-    let mut requests: Vec<_> = markers.iter().map(request).collect();
-    requests.sort();
-    requests
 }
 
 /// White space aside, which clearing may move.
