@@ -75,7 +75,8 @@ impl Agent {
                     return Ok(Report::unmetered(Ending::Fatal(refusal.to_owned())));
                 }
                 let (argv, _file) = launch.argv(*kind, model.as_deref(), args)?;
-                let reader = stream::Stream::new(*kind, adapter, progress);
+                let mut relay = |news: Progress| progress(news.relative_to(turn.dir));
+                let reader = stream::Stream::new(*kind, adapter, &mut relay);
                 run::supervise(&argv, &launch.env, turn, reader)
             }
             Self::Shell(line) => {
@@ -127,6 +128,16 @@ pub enum Progress {
     Tool(String),
     /// The totals of this turn so far.
     Usage(Usage),
+}
+
+impl Progress {
+    /// CLIs name files by absolute paths, whose start would fill a tool's line.
+    fn relative_to(self, dir: &Path) -> Self {
+        match self {
+            Self::Tool(call) => Self::Tool(call.replace(&format!(" {}/", dir.display()), " ")),
+            other => other,
+        }
+    }
 }
 
 /// What a turn consumed.

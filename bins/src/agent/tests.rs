@@ -266,3 +266,12 @@ fn the_users_flags_replace_ours() {
     assert!(!argv(Claude, "--permission-mode plan").contains("dontAsk"));
     assert!(!argv(Gemini, "-y").contains("--approval-mode"));
 }
+
+#[test]
+fn a_tool_call_names_the_files_of_its_folder_by_relative_paths() {
+    let shown = |call: &str| Progress::Tool(call.into()).relative_to("/src/app".as_ref());
+    assert_eq!(shown("Write /src/app/lib/a.rs"), Progress::Tool("Write lib/a.rs".into()));
+    for outside in ["Read /src/apple/a.rs", "Read /old/src/app/a.rs"] {
+        assert_eq!(shown(outside), Progress::Tool(outside.into()));
+    }
+}
