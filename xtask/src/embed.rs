@@ -45,7 +45,7 @@ const LIBRARIES: [Library; 5] = [
         example: "embed",
         args: &[],
         prints: "teh title",
-        optional: &[],
+        optional: &["gix", "rayon"],
     },
     Library {
         package: "zzz-logtail",
