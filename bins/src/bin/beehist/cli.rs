@@ -74,7 +74,7 @@ impl Common {
     pub fn existing_store(self) -> Result<Option<Store>> {
         Ok(match Project::here()?.open()? {
             Some(store) if self.archived => {
-                Some(Store::open(store.archive_folder(), store.workspace())?)
+                Some(Store::open(store.archive_folder(), store.workspace())?.without_stacks())
             }
             store => store,
         })

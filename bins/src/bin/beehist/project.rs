@@ -86,7 +86,7 @@ fn open(root: &Path) -> Result<Store> {
         say(&format!("beehist: finishing an interrupted {}", report.action));
         say(undo::describe(report, false).text().trim_end());
     }
-    Ok(store)
+    Ok(store.without_stacks())
 }
 
 fn store_folder(root: &Path) -> Result<PathBuf> {

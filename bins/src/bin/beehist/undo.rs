@@ -47,7 +47,7 @@ pub struct Audit {
     /// List the newest N files, or all with 0 [default: all]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
-    /// Show where in the program each call was made
+    /// Show the source line of each call, and its stack if an embedding program kept that
     #[arg(long)]
     backtrace: bool,
 }

@@ -48,6 +48,7 @@ pub struct Store {
     /// The newest change of the transaction under way.
     added: Cell<Option<(RevisionId, ChangeId)>>,
     new_gap: Option<Gap>,
+    pub(crate) keeps_stacks: bool,
     pub(crate) resumed: Option<Report>,
 }
 
@@ -78,6 +79,7 @@ impl Store {
             progress: Box::new(|| ()),
             added: Cell::new(None),
             new_gap: None,
+            keeps_stacks: true,
             resumed: None,
         };
         match store.format()? {
@@ -104,6 +106,14 @@ impl Store {
     #[must_use]
     pub fn with_progress(mut self, progress: impl Fn() + Send + 'static) -> Self {
         self.progress = Box::new(progress);
+        self
+    }
+
+    /// Puts only the source line of each call into the audit record, and not the stack. Looking up
+    /// a stack's names can take ten times as long as an undo, and finds none in a stripped program.
+    #[must_use]
+    pub fn without_stacks(mut self) -> Self {
+        self.keeps_stacks = false;
         self
     }
 

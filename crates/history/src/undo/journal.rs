@@ -101,7 +101,8 @@ impl Store {
         caller: &str,
         site: &Location<'_>,
     ) -> Result<()> {
-        let backtrace = format!("called at {site}\n{}", Backtrace::force_capture());
+        let stack = self.keeps_stacks.then(|| Backtrace::force_capture().to_string());
+        let backtrace = format!("called at {site}\n{}", stack.unwrap_or_default());
         self.sql().execute_batch("PRAGMA synchronous = FULL")?;
         let begun = self.write(|tx| {
             let Operation { action, revision, head, scratch, .. } = &*operation;

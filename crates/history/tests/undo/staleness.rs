@@ -8,6 +8,17 @@ use history::{
 use crate::support::*;
 
 #[test]
+fn the_audit_record_can_do_without_stacks() {
+    let scene = Scene::new();
+    scene.edit(scene.revision(), "a", "new");
+    scene.undo();
+    open(scene.home.path()).without_stacks().redo(&Default::default()).unwrap();
+    let audit = scene.store.audit(None).unwrap();
+    assert_eq!(audit[0].backtrace.lines().count(), 1);
+    assert!(audit[1].backtrace.lines().count() > 1);
+}
+
+#[test]
 fn undo_redo_undo_walks_through_every_status() {
     let scene = Scene::new();
     scene.sh("echo a > edited; echo d > deleted");

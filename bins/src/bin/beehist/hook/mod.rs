@@ -84,7 +84,9 @@ fn handle(event: Event) {
         Err(Disconnected) => troubles.push("not recorded: it crashed".into()),
         Err(Timeout) => {
             is_stuck = true;
-            troubles.push("not recorded: it made no progress for the setting hook-timeout".into());
+            troubles.push(
+                "perhaps not recorded: it made no progress for the setting hook-timeout".into(),
+            );
         }
     }
     // A worker that is stuck may be holding the turn.
