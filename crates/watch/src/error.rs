@@ -70,10 +70,13 @@ pub enum Trouble {
     /// A marker's removal was cut short, and cannot be ended yet.
     #[error("may be half written, and will be mended at the next start: {0}")]
     NotMended(String),
-    /// A marker's removal was cut short, and the file was saved before that could be mended. This
-    /// file beside it has the content from before.
-    #[error("was saved after a marker's removal was cut short; compare it with {}", .0.display())]
+    /// A save has crossed a marker's removal, so the file may lack something. This file beside it
+    /// has the other version.
+    #[error("was saved in the middle of a marker's removal; compare it with {}", .0.display())]
     Rescued(PathBuf),
+    /// A save has crossed a marker's removal, and could not be kept beside the file either.
+    #[error("save it again: the last save crossed a marker's removal, and cannot be kept: {0}")]
+    SaveLost(String),
     /// What looks like a marker on this line is not one, and the file ends in mid-construct.
     #[error("a string or comment is never closed, which may hide a marker on line {0}")]
     Unclosed(usize),

@@ -74,7 +74,28 @@ fn no_save_is_lost_to_a_clear() {
             hive.ran().len() == 15
         });
         watcher.wait_until("all are cleared", |_| !hive.read("a.py").contains("ai!"));
-        watcher.wait_until("only the saves are left", |_| hive.read("a.py") == saved);
+        // On a busy machine, a save that was held up inside `open` may have to be rescued.
+        hive.fence(&mut watcher);
+        let (left, rescued) = (hive.read("a.py"), hive.sh("cat a.py.*.bak 2>&- || :"));
+        let is_in = |text: &str, line: &str| text.lines().any(|other| other == line);
+        let kept = saved.lines().filter(|line| is_in(&left, line) || !is_in(&rescued, line));
+        assert_eq!(left.lines().collect::<Vec<_>>(), kept.collect::<Vec<_>>());
         assert_eq!(hive.ran().len(), 15);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_save_that_reaches_the_replaced_file_is_rescued() {
+    let hive = Hive::new("case $BEEWATCH_TEXT in next) await go ;; esac");
+    hive.write("a.py", "x = 1  # fix ai!\n");
+    hive.write("b.py", "# next ai!\n");
+    let looked_up = fs::File::open(hive.repo().path("a.py")).unwrap();
+    let mut watcher = hive.once().arg("--json").spawn();
+    wait_for(&mut watcher, "started", "next", 1);
+    let replaced = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&looked_up));
+    fs::write(replaced, "x = 2\n").unwrap();
+    hive.sandbox.release("go");
+    watcher.finish().exits(0).says(&["a.py", "compare it with a.py."]);
+    assert_eq!(hive.sh("cat a.py a.py.*.bak"), "x = 1\nx = 2");
 }

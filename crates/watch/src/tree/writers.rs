@@ -85,3 +85,10 @@ impl<'a> Lease<'a> {
         self.0.is_some()
     }
 }
+
+impl Lease<'_> {
+    /// If not, the system has no leases for this file, and nothing is known of its writers.
+    pub fn is_granted(&self) -> bool {
+        self.0.is_some()
+    }
+}

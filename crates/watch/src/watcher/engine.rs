@@ -99,6 +99,7 @@ impl Engine {
                 let _ = self.finish(reply);
             }
         }
+        self.rescue_saves(true);
         self.tell_of_warnings();
         ended
     }
@@ -288,6 +289,7 @@ impl Engine {
                 self.look_at(file, again);
             }
         }
+        self.rescue_saves(false);
         self.tell_of_warnings();
         Ok(())
     }

@@ -25,6 +25,7 @@ pub(super) struct Turns {
     running: Option<Running>,
     /// The files that could not be cleared.
     setbacks: HashMap<PathBuf, Setback>,
+    replaced: rewrite::Replaced,
 }
 
 struct Running {
@@ -42,7 +43,12 @@ enum Setback {
 
 impl Turns {
     pub fn new(max_follow_ups: u32) -> Self {
-        Self { lineage: Lineage::new(max_follow_ups), running: None, setbacks: HashMap::new() }
+        Self {
+            lineage: Lineage::new(max_follow_ups),
+            running: None,
+            setbacks: HashMap::new(),
+            replaced: rewrite::Replaced::default(),
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -96,6 +102,17 @@ impl Engine {
         };
         self.tracker.warn(&journal.file, trouble);
         recovered.is_ok()
+    }
+
+    /// Keeps the saves that went into a file after it was replaced.
+    pub fn rescue_saves(&mut self, is_last: bool) {
+        for (file, kept) in self.turns.replaced.rescue(is_last) {
+            let trouble = match kept {
+                Ok(kept) => Trouble::Rescued(self.tracker.tree.relative(&kept).into()),
+                Err(error) => Trouble::SaveLost(error.to_string()),
+            };
+            self.tracker.warn(&file, trouble);
+        }
     }
 
     /// Starts the oldest marker that is due. Returns whether another round of work may be needed.
@@ -243,7 +260,7 @@ impl Engine {
             cleared = Some(without.ok_or_else(stays)?);
         }
         let Some(cleared) = cleared else { return Ok(true) };
-        let written = rewrite::rewrite(&journal, &source, &cleared);
+        let written = rewrite::rewrite(&journal, &source, &cleared, &mut self.turns.replaced);
         self.mend(&journal);
         if matches!(written, Ok(true)) {
             self.tracker.ledger.revise(file, |entry| !entry.is(&State::Done));

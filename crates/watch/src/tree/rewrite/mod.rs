@@ -3,6 +3,7 @@
 //! Each rewrite is announced in a [`Journal`], from which [`recover`] ends one that was cut short.
 
 mod in_place;
+mod replaced;
 mod swap;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use replaced::Replaced;
 use rustix::fs::{Access, CWD, access};
 
 use super::read::open;
@@ -23,8 +25,13 @@ pub(crate) type Written = bool;
 
 /// Changes the journal's file from `old` to `new`, which is no longer. An earlier rewrite must have
 /// been recovered. After an error, so must this one.
-pub(crate) fn rewrite(journal: &Journal, old: &Source, new: &[u8]) -> io::Result<Written> {
-    let attempt = || {
+pub(crate) fn rewrite(
+    journal: &Journal,
+    old: &Source,
+    new: &[u8],
+    replaced: &mut Replaced,
+) -> io::Result<Written> {
+    let mut attempt = || {
         let original = open(CWD, &journal.file)?;
         let meta = original.metadata()?;
         // Root, and anyone by renaming, could get past these. They are the user's word all the same.
@@ -36,7 +43,11 @@ pub(crate) fn rewrite(journal: &Journal, old: &Source, new: &[u8]) -> io::Result
             match swap::replace(journal, &original, old, new) {
                 // A read-only folder, another's file, or a file that is a mount.
                 Err(error) if needs_same_inode(&error) => drop(recover(journal)?),
-                replaced => return replaced,
+                Ok(true) => {
+                    replaced.add(journal.file.clone(), original, meta);
+                    return Ok(true);
+                }
+                unwritten => return unwritten,
             }
         }
         if Lease::against_writers(&original).is_none() {

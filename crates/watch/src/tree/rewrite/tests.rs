@@ -47,7 +47,7 @@ fn a_save_since_the_reading_stands() {
     for linked in [false, true] {
         let scene = Scene::new(linked);
         fs::write(&scene.journal.file, SAVE).unwrap();
-        assert!(!rewrite(&scene.journal, &scene.source, NEW).unwrap());
+        assert!(!rewrite(&scene.journal, &scene.source, NEW, &mut Replaced::default()).unwrap());
         assert_eq!((&*scene.content(), scene.count()), (SAVE, 1 + usize::from(linked)));
     }
 }
@@ -58,7 +58,7 @@ fn a_save_that_has_only_begun_stands() {
     for linked in [false, true] {
         let scene = Scene::new(linked);
         let mut editor = File::options().append(true).open(&scene.journal.file).unwrap();
-        assert!(!rewrite(&scene.journal, &scene.source, NEW).unwrap());
+        assert!(!rewrite(&scene.journal, &scene.source, NEW, &mut Replaced::default()).unwrap());
         editor.write_all(b"four\n").unwrap();
         assert_eq!(scene.content(), [OLD, b"four\n"].concat());
     }
