@@ -9,13 +9,18 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions, setsid, waitpid};
 
 use super::{Written, content_of, keep_beside};
 use crate::store::{Journal, Plan};
-use crate::tree::writers::Lease;
+use crate::tree::writers::{Lease, has_writer};
+
+/// How often, and how far apart, the file is asked for while another program reads it.
+const TRIES: u32 = 20;
+const PAUSE: Duration = Duration::from_millis(5);
 
 pub(super) fn overwrite(journal: &Journal, old: &[u8], new: &[u8]) -> io::Result<Written> {
     journal.write(Plan::InPlace { old: old.len(), new: new.len() }, &[old, new])?;
@@ -36,11 +41,27 @@ pub(super) fn recover(journal: &Journal, old: &[u8], new: &[u8]) -> io::Result<O
 /// Writes `new` if the file holds `old`, and then discards the journal. The write keeps the length,
 /// so it takes no new space.
 fn write(journal: &Journal, old: &[u8], new: &[u8]) -> io::Result<Written> {
-    let mut options = File::options();
-    let file = options.read(true).write(true).custom_flags(libc::O_NOFOLLOW).open(&journal.file)?;
-    let _lease = Lease::against_all(&file);
+    let open = || {
+        File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW).open(&journal.file)
+    };
+    for _ in 0..TRIES {
+        let file = open()?;
+        if let Some(_lease) = Lease::against_all(&file) {
+            return write_into(&file, journal, old, new);
+        }
+        drop(file);
+        if has_writer(&journal.file) {
+            return journal.discard().map(|()| false);
+        }
+        std::thread::sleep(PAUSE);
+    }
+    // A pager may have it open for hours, and no lease keeps out writers alone while we write.
+    write_into(&open()?, journal, old, new)
+}
+
+fn write_into(mut file: &File, journal: &Journal, old: &[u8], new: &[u8]) -> io::Result<Written> {
     let mut current = Vec::new();
-    (&file).read_to_end(&mut current)?;
+    file.read_to_end(&mut current)?;
     if current != old {
         return journal.discard().map(|()| false);
     }

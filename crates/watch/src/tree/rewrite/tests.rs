@@ -105,3 +105,15 @@ fn a_cut_swap_leaves_no_draft_and_loses_no_save() {
     assert_eq!(cut(NEW, SAVE, 0o644), (SAVE.into(), None));
     assert_eq!(cut(b"later\n", SAVE, 0o644), (b"later\n".into(), Some(SAVE.into())));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_write_in_place_gives_way_to_a_writer_that_came_during_the_backup_but_not_to_a_reader() {
+    for is_writer in [true, false] {
+        let scene = Scene::new(true);
+        let _other =
+            File::options().read(true).append(is_writer).open(&scene.journal.file).unwrap();
+        assert_eq!(in_place::overwrite(&scene.journal, OLD, NEW).unwrap(), !is_writer);
+        assert_eq!(scene.content(), if is_writer { OLD } else { NEW });
+    }
+}
