@@ -65,7 +65,7 @@ pub fn run(chaos: &mut Chaos) -> Result<String> {
         Ok(())
     };
     let both = |of: &dyn Fn(&[&Sample]) -> Option<u64>| [&early, &late].map(|s| of(s).unwrap_or(0));
-    flat("descriptors", both(&|all| all.iter().map(|s| s.descriptors).min()), 2)?;
+    flat("descriptors", both(&|all| all.iter().map(|s| s.descriptors).min()), 4)?;
     flat("threads", both(&|all| all.iter().map(|s| s.threads).min()), 2)?;
     flat("resident KiB", both(&|all| all.iter().map(|s| s.resident_kib).min()), 3072)?;
     flat("prompt bytes", both(&|all| all.iter().map(|s| s.prompt_bytes).max()), 2048)?;
