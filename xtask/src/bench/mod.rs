@@ -7,6 +7,7 @@ pub mod beekeeper;
 mod beetail;
 mod beewatch;
 mod hook;
+mod mcp;
 mod table;
 mod trees;
 mod zzz;

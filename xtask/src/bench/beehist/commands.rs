@@ -1,13 +1,12 @@
 //! Reading the history and writing it back, from the command line and over MCP.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Result, ensure};
+use serde_json::json;
 
 use super::{Project, Shadow, time};
+use crate::bench::mcp::Server;
 use crate::bench::table::{Row, Target};
 use crate::bench::{Bench, interleaved};
 use crate::home::write;
@@ -53,13 +52,13 @@ pub fn revision(bench: &Bench, files: usize) -> Result<Vec<Row>> {
             &mut || ours(&["audit"]),
         ],
     )?;
-    let mut server = Server::start(&project)?;
+    let mut server = Server::start(project.beehist(&["mcp"])?)?;
     let one = json!({"revision": 1});
-    let [list] = interleaved(rounds, [&mut || server.call("list_changes", &json!({}))])?;
-    let [view] = interleaved(rounds, [&mut || server.call("view_changes", &one)])?;
+    let [list] = interleaved(rounds, [&mut || server.time("list_changes", &json!({}), "")])?;
+    let [view] = interleaved(rounds, [&mut || server.time("view_changes", &one, "")])?;
     let [revert, _] = interleaved(
         rounds,
-        [&mut || server.call("revert_changes", &one), &mut || ours(&["redo"])],
+        [&mut || server.time("revert_changes", &one, ""), &mut || ours(&["redo"])],
     )?;
     let [recover, _] =
         interleaved(rounds, [&mut || ours(&["recover", "src"]), &mut || ours(&["undo"])])?;
@@ -101,8 +100,8 @@ pub fn history(bench: &Bench) -> Result<Vec<Row>> {
     ensure!(listed == REVISIONS, "only {listed} revisions were kept");
 
     let ours = |words: &str| Ok(vec![time(&mut keeping_all(&Vec::from_iter(words.split(' ')))?)?]);
-    let mut server = Server::start(&project)?;
-    let [list] = interleaved(20, [&mut || server.call("list_changes", &json!({}))])?;
+    let mut server = Server::start(project.beehist(&["mcp"])?)?;
+    let [list] = interleaved(20, [&mut || server.time("list_changes", &json!({}), "")])?;
     drop(server);
     let [undo, _] = interleaved(20, [&mut || ours("undo"), &mut || ours("redo")])?;
     let mut rows = vec![("MCP `list_changes`".to_owned(), list), ("`undo`".to_owned(), undo)];
@@ -121,54 +120,4 @@ pub fn history(bench: &Bench) -> Result<Vec<Row>> {
         peer: None,
     };
     Ok(rows.into_iter().map(row).collect())
-}
-
-/// `beehist mcp`, past its greeting.
-struct Server {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Server {
-    fn start(project: &Project) -> Result<Self> {
-        let mut command = project.beehist(&["mcp"])?;
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let answers = BufReader::new(child.stdout.take().context("no stdout")?);
-        let mut server = Self { child, answers };
-        let client = json!({"name": "xtask", "version": "1"});
-        let hello =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-        server.ask("initialize", &hello)?;
-        server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
-        Ok(server)
-    }
-
-    fn call(&mut self, tool: &str, arguments: &Value) -> Result<Vec<Duration>> {
-        let started = Instant::now();
-        self.ask("tools/call", &json!({"name": tool, "arguments": arguments}))?;
-        Ok(vec![started.elapsed()])
-    }
-
-    fn ask(&mut self, method: &str, params: &Value) -> Result<()> {
-        self.send(
-            &json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}),
-        )?;
-        let mut line = String::new();
-        self.answers.read_line(&mut line)?;
-        let result = &line.parse::<Value>()?["result"];
-        ensure!(result.is_object() && result["isError"] != true, "{method} answered {line}");
-        Ok(())
-    }
-
-    fn send(&mut self, message: &Value) -> Result<()> {
-        let stdin = self.child.stdin.as_mut().context("no stdin")?;
-        Ok(stdin.write_all(format!("{message}\n").as_bytes())?)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        // This closes its stdin, on which it ends.
-        let _ = self.child.wait();
-    }
 }
