@@ -14,7 +14,8 @@ fn seeds() -> Vec<Vec<u8>> {
 }
 
 fn check(input: &[u8]) {
-    let content = [input, b"\n"].concat();
+    // A log that starts like an archive or like UTF-16 is refused.
+    let content = [b"start\n", input, b"\n"].concat();
     let lines: Vec<_> = content.split_inclusive(|&byte| byte == b'\n').collect();
     let (early, late) = lines.split_at(lines.len() / 2);
 
