@@ -85,7 +85,7 @@ impl Report {
 /// What happened to one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileReport {
-    /// As in [`Change::path`](crate::Change::path).
+    /// Relative to the workspace, unless it lies outside.
     pub path: PathBuf,
     /// What was done, or why not.
     pub outcome: Outcome,
