@@ -106,6 +106,18 @@ fn a_torn_last_line_is_mended() {
 }
 
 #[test]
+fn a_note_that_was_cut_inside_a_character_is_finished() {
+    let night = Night::new(&[WORK, HANG, FINISH]);
+    kill(night.spawn_until(night.start(""), "agent"));
+    let path = night.record().dir.join("notes.md");
+    let whole = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, &whole.as_bytes()[..=whole.find('—').unwrap()]).unwrap();
+    night.zzz("resume").run().exits(0);
+    let notes = std::fs::read_to_string(&path).unwrap();
+    assert!(notes.starts_with(&format!("{whole}## iter 2 ")), "{notes}");
+}
+
+#[test]
 fn killed_at_random_moments() {
     let mut rng = fastrand::Rng::with_seed(9);
     let night = Night::new(&[BUSY]);

@@ -1,7 +1,7 @@
 //! The two logs of a run: `notes.md` and `events.jsonl`.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{EVENTS, Record, Run, Store};
 use crate::error::{IoContext, Result};
@@ -35,6 +35,9 @@ pub(crate) struct Journal {
 impl Journal {
     /// Opens the logs, and completes them if a crash came between `meta.json` and them.
     pub fn open(store: &Store, run: &Run) -> Result<Self> {
+        if let Some(record) = &run.progress.last {
+            finish_torn_section(&store.notes_path(&run.id), &section(record))?;
+        }
         let notes = store.notes(&run.id)?;
         let tail_length = run.config.notes_tail.unwrap_or(usize::MAX);
         let mut journal = Self {
@@ -73,12 +76,8 @@ impl Journal {
         self.append_event(record)
     }
 
-    fn append_note(&mut self, Record { iteration, note, .. }: &Record) -> Result<()> {
-        // An agent that quotes the notes must not forge a section.
-        let body = format!("\n{note}").replace(&format!("\n{HEADING}"), &format!("\n\\{HEADING}"));
-        let (iter, subject, time) = (iteration.iter, &iteration.subject, iteration.time);
-        let section = format!("{HEADING}{iter} — {subject}\n_{time:.0}_\n{body}");
-        let section = format!("{}\n\n", section.trim_end());
+    fn append_note(&mut self, record: &Record) -> Result<()> {
+        let section = section(record);
         files::append(&self.notes, section.as_bytes())?;
         self.tail.push_back(section);
         if self.tail.len() > self.tail_length {
@@ -92,4 +91,22 @@ impl Journal {
         row.push(b'\n');
         files::append(&self.events, &row)
     }
+}
+
+fn section(Record { iteration, note, .. }: &Record) -> String {
+    // An agent that quotes the notes must not forge a section.
+    let body = format!("\n{note}").replace(&format!("\n{HEADING}"), &format!("\n\\{HEADING}"));
+    let (iter, subject, time) = (iteration.iter, &iteration.subject, iteration.time);
+    let section = format!("{HEADING}{iter} — {subject}\n_{time:.0}_\n{body}");
+    format!("{}\n\n", section.trim_end())
+}
+
+/// A full disk can cut the last section short anywhere, even inside a character.
+fn finish_torn_section(path: &Path, section: &str) -> Result<()> {
+    let notes = files::read_or_empty(path)?;
+    let near_the_end = notes.len().saturating_sub(section.len())..notes.len();
+    let missing = near_the_end
+        .filter(|&at| at == 0 || notes[at - 1] == b'\n')
+        .find_map(|at| section.as_bytes().strip_prefix(&notes[at..]));
+    missing.filter(|rest| !rest.is_empty()).map_or(Ok(()), |rest| files::append(path, rest))
 }
