@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::table::{Row, Target};
 use super::trees::Tree;
-use super::{Bench, Benchmark, interleaved};
+use super::{Bench, Benchmark, interleaved, timed};
 use crate::process::{Checked, command, find};
 use crate::workspace::cache;
 
@@ -46,9 +46,7 @@ fn peer(package: &str, program: &str) -> Result<PathBuf> {
 }
 
 fn time(command: &mut Command) -> Result<Vec<Duration>> {
-    let started = Instant::now();
-    command.read()?;
-    Ok(vec![started.elapsed()])
+    Ok(vec![timed(command)?])
 }
 
 fn run_true(bench: &Bench) -> Result<Vec<Row>> {

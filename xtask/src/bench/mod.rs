@@ -13,13 +13,15 @@ mod trees;
 mod zzz;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use self::table::Row;
 use self::trees::Tree;
 use crate::home::Home;
+use crate::process::Checked;
 use crate::workspace::{Build, Built, Workspace, cache};
 
 /// A name of the form `program/work`, and the function that measures it.
@@ -65,6 +67,13 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<()> {
     }
     print!("{}", table::markdown(&rows));
     Ok(())
+}
+
+/// The time that `command` takes, which must succeed.
+fn timed(command: &mut Command) -> Result<Duration> {
+    let started = Instant::now();
+    command.read()?;
+    Ok(started.elapsed())
 }
 
 /// Takes some samples of one contender.

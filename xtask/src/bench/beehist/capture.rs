@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Project, Shadow, append, megabytes, time};
+use super::{Project, Shadow, append, megabytes, timed};
 use crate::bench::table::{Row, Target};
 use crate::bench::trees::Tree;
 use crate::bench::{Bench, interleaved};
@@ -38,7 +38,7 @@ pub fn capture(bench: &Bench, tree: Tree) -> Result<Vec<Row>> {
     };
     let (shadow, edit) = (Shadow::new(&project)?, json!({ "file_path": by_tool }));
     // The command that `run` runs takes a process, which the peer is spared.
-    let run = || time(project.beehist(&["run", "--", "truncate", "-s", "+1"])?.arg(by_run));
+    let run = || timed(project.beehist(&["run", "--", "truncate", "-s", "+1"])?.arg(by_run));
     let peer = || {
         // It first catches up with the others' edits, so that it too is timed on one.
         shadow.checkpoint()?;
@@ -87,7 +87,7 @@ pub fn deletion(bench: &Bench) -> Result<Vec<Row>> {
     project.hook("PreToolUse", "Bash", &shell)?;
     fs::remove_dir_all(project.dir.join(FOLDER))?;
     let hook = project.hook("PostToolUse", "Bash", &shell)?;
-    let undo = time(&mut project.beehist(&["undo"])?)?;
+    let undo = timed(&mut project.beehist(&["undo"])?)?;
     ensure!(git(&["status", "--porcelain", FOLDER])?.is_empty(), "not all came back");
     let row = |(what, took): (&str, std::time::Duration)| Row {
         work: format!("beehist: {what} a deletion of {files} files, {size:.0} MB, once"),

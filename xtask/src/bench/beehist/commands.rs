@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Project, Shadow, time};
+use super::{Project, Shadow, timed};
 use crate::bench::mcp::Server;
 use crate::bench::table::{Row, Target};
 use crate::bench::{Bench, interleaved};
@@ -27,11 +27,11 @@ pub fn revision(bench: &Bench, files: usize) -> Result<Vec<Row>> {
     let new = shadow.git(&["write-tree"]).read()?;
 
     let rounds = if files > 200 { 5 } else { 30 };
-    let ours = |args: &[&str]| Ok(vec![time(&mut project.beehist(args)?)?]);
-    let git = |args: &[&str]| Ok(vec![time(&mut shadow.git(args))?]);
+    let ours = |args: &[&str]| Ok(vec![timed(&mut project.beehist(args)?)?]);
+    let git = |args: &[&str]| Ok(vec![timed(&mut shadow.git(args))?]);
     // Like an undo, it first saves what it will overwrite.
     let restore = |tree: &str| -> Result<Duration> {
-        Ok(shadow.checkpoint()? + time(&mut shadow.git(&["read-tree", "--reset", "-u", tree]))?)
+        Ok(shadow.checkpoint()? + timed(&mut shadow.git(&["read-tree", "--reset", "-u", tree]))?)
     };
     let [undo, redo, restored] = interleaved(
         rounds,
@@ -99,7 +99,7 @@ pub fn history(bench: &Bench) -> Result<Vec<Row>> {
     let listed = project.beehist(&["log", "--json"])?.read()?.lines().count();
     ensure!(listed == REVISIONS, "only {listed} revisions were kept");
 
-    let ours = |words: &str| Ok(vec![time(&mut keeping_all(&Vec::from_iter(words.split(' ')))?)?]);
+    let ours = |words: &str| Ok(vec![timed(&mut keeping_all(&Vec::from_iter(words.split(' ')))?)?]);
     let mut server = Server::start(project.beehist(&["mcp"])?)?;
     let [list] = interleaved(20, [&mut || server.time("list_changes", &json!({}), "")])?;
     drop(server);

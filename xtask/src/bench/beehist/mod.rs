@@ -7,13 +7,13 @@ use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::trees::Tree;
-use super::{Bench, Benchmark};
+use super::{Bench, Benchmark, timed};
 use crate::process::Checked;
 
 pub(super) const BENCHMARKS: &[Benchmark] = &[
@@ -55,7 +55,7 @@ impl<'a> Project<'a> {
         let mut stdin = tempfile::tempfile()?;
         write!(stdin, "{event}")?;
         stdin.rewind()?;
-        time(self.beehist(&["hook", "--agent", "claude"])?.stdin(stdin))
+        timed(self.beehist(&["hook", "--agent", "claude"])?.stdin(stdin))
     }
 
     /// The times of the hooks before and after a call that appends to `file`.
@@ -101,14 +101,8 @@ impl<'a> Shadow<'a> {
     }
 
     fn checkpoint(&self) -> Result<Duration> {
-        Ok(time(&mut self.git(&["add", "-A"]))? + time(&mut self.git(&["write-tree"]))?)
+        Ok(timed(&mut self.git(&["add", "-A"]))? + timed(&mut self.git(&["write-tree"]))?)
     }
-}
-
-fn time(command: &mut Command) -> Result<Duration> {
-    let started = Instant::now();
-    command.read()?;
-    Ok(started.elapsed())
 }
 
 fn append(file: &Path) -> Result<()> {

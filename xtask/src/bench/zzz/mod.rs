@@ -8,14 +8,14 @@ mod stored;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use super::table::{Row, Target};
 use super::trees::Tree;
-use super::{Bench, Benchmark, interleaved, median_ms};
+use super::{Bench, Benchmark, interleaved, median_ms, timed};
 use crate::process::{Checked, command, quote};
 
 pub const BENCHMARKS: &[Benchmark] = &[
@@ -123,12 +123,6 @@ fn rollbacks(bench: &Bench, tree: Tree) -> Result<Vec<Row>> {
     let work = format!("zzz: failed iteration, saved and rolled back, {}", tree.name());
     let peer = Some(("`git reset --hard` and `clean`, which save nothing", peer));
     Ok(vec![Row { work, unit: "ms", ours, peer, target: Target::None }])
-}
-
-fn timed(command: &mut Command) -> Result<Duration> {
-    let started = Instant::now();
-    command.read()?;
-    Ok(started.elapsed())
 }
 
 fn start_up(bench: &Bench, tree: Tree, target: Target) -> Result<Vec<Row>> {
