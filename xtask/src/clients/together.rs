@@ -2,8 +2,6 @@
 //! with beewatch.
 
 use std::fs;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -110,17 +108,12 @@ fn answer_a_marker(scene: &Scene) -> Result<()> {
     let (marked, made) = (scene.repo.join("two.c"), scene.repo.join("three.c"));
     scene.model.script([Claude.create(&made, "int three;"), Step::Say("Added.")]);
     write(&marked, "int two; // ai! add three\n")?;
-    let mut watcher = scene.command("beewatch");
-    watcher.args(["--agent=claude", "--model", Claude.model()]).stdout(Stdio::null());
-    let mut watcher = watcher.spawn()?;
-    let started = Instant::now();
-    while read(&marked)? != "int two;\n" {
-        ensure!(started.elapsed().as_secs() < 120, "the marker was not cleared");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    watcher.kill()?;
-    watcher.wait()?;
+    scene
+        .command("beewatch")
+        .args(["--once", "--agent=claude", "--model", Claude.model()])
+        .read()?;
 
+    same("the cleared file", &*read(&marked)?, "int two;\n")?;
     same("the agent's file", read(&made)?.trim(), "int three;")?;
     scene.command("beehist").arg("undo").read()?;
     ensure!(!fs::exists(&made)?, "undo left the agent's file");
